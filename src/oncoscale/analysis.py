@@ -60,7 +60,7 @@ ANALYSES = [
     Analysis("characteristics", command="genes", in_run=False),
     Analysis("hotspots", "find_hotspots", "hotspots", in_run=False),
     Analysis("structure", "find_structure_clusters", "structure", in_run=False),
-    Analysis("domains", "find_domains", "domains", in_run=False),
+    Analysis("domains", "find_domains", "domains"),
     Analysis("mutations", "find_driver_mutations", "mutations"),
     Analysis("signatures", "find_signatures", "signatures", takes_catalogue=True),
     Analysis("pathways", "find_pathways", "pathways", takes_matrix=True),

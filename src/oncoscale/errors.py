@@ -17,5 +17,9 @@ class InputError(OncoscaleError):
         super().__init__(place + problem)
 
 
+class MissingInputError(InputError):
+    """An analysis lacks an input, and the message says what to give. `run` skips that analysis and goes on."""
+
+
 class NotAnnotatedError(InputError):
     """Calls without genes or effects, of which only the signatures can be found."""

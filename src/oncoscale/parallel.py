@@ -69,6 +69,12 @@ def pmap(function: Callable[[T], R], tasks: Iterable[T], *, label: str = "") -> 
     return results
 
 
+def local_map(function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
+    """`pmap` in this process's threads, for work on its own files or on whole tables, which no cluster is sent."""
+    with workers(threads=(_WORKERS.get() or _Workers()).threads):
+        return pmap(function, tasks)
+
+
 def _results(
     function: Callable[[T], R], tasks: Sequence[T], chosen: _Workers, stack: ExitStack
 ) -> Iterator[R]:

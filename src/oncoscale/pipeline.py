@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from oncoscale.analysis import ANALYSES
 from oncoscale.associations import DrugMeasure, DrugNames, Drugs, Expression
+from oncoscale.errors import MissingInputError
 from oncoscale.io import CatalogueOption, Genome, Signatures
 from oncoscale.options import Shared, parameters
 from oncoscale.pathways import GeneSets, Network
@@ -41,29 +42,25 @@ def run(
 
     Example: oncoscale run cohort.maf.gz --clinical clinical.tsv -o out
     """
+    given = dict(locals())  # each analysis takes those that it has an option of the same name for
     from oncoscale.associations.steps import read_outcomes
     from oncoscale.io.events import network_of
     from oncoscale.io.processes import with_process_inputs
-    from oncoscale.study import Study
+    from oncoscale.study import SharedStudy
 
-    study = Study.of(
-        with_process_inputs(cohort, catalogue, genome, signatures), structures=structures, **shared
-    )
-    inputs = {
-        "network": network_of(network),
-        "drug_measure": drug_measure,
-        "time": time,
-        "event": event,
-        "entry": entry,
-        "adjust": adjust,
-        **read_outcomes(study, expression, gene_sets, drugs, drug_names),
-    }
+    # Files are read before any work, so that a fault in one shows at once, and once for all the analyses.
+    cohort = with_process_inputs(cohort, catalogue, genome, signatures)
+    study = SharedStudy.of(cohort, structures=structures, **shared)
+    given |= {"catalogue": None, "genome": None, "signatures": None, "network": network_of(network)}
+    given |= read_outcomes(study, expression, gene_sets, drugs, drug_names)
     if study.structures is None:
         study.recorder.skipped["structure"] = (
             "3D clusters need protein structures: give --structures a folder of PDB or mmCIF files."
         )
-    with study.gathering():
-        for function in (item.function for item in ANALYSES if item.in_run):
-            taken = {name: value for name, value in inputs.items() if name in parameters(function)}
-            inspect.unwrap(function)(study, **taken)
-    return study.results()
+    for item in (item for item in ANALYSES if item.in_run):
+        taken = {name: given[name] for name in parameters(item.function) if name in given}
+        try:
+            inspect.unwrap(item.function)(study, **taken)
+        except MissingInputError as reason:
+            study.recorder.skipped[item.folder] = str(reason)
+    return study.final_results()

@@ -1,6 +1,8 @@
 """The tables of a run with its record, and the folder that stores them."""
 
 import json
+import operator
+from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -13,6 +15,7 @@ from oncoscale.analysis import RunData
 from oncoscale.errors import InputError, OncoscaleError
 from oncoscale.folders import settled, staged
 from oncoscale.named_tables import TableName
+from oncoscale.parallel import local_map
 from oncoscale.tables import declared_tables
 
 if TYPE_CHECKING:
@@ -71,20 +74,29 @@ class Results(RunData):
             },
             indent=1,
         )
-        if report:
-            from oncoscale.report.page import render_report
-
-            texts[REPORT] = render_report(self)
         folder = Path(folder)
         aside = None if _written_by(folder, self.record["command"]) else "earlier"
         with staged(folder, keep_earlier_as=aside) as stage:
-            for name, table in self.tables.items():
-                guarded = table.with_columns(cs.string().str.replace(f"^{_FORMULA}", "'$1"))
-                guarded.write_csv(stage / f"{name}.tsv", separator="\t")
+            # Tables are written without Python, and so beside the page.
+            jobs = [partial(_write_report, self, stage / REPORT)] if report else []
+            jobs += [
+                partial(_write_table, table, stage / f"{name}.tsv") for name, table in self.tables.items()
+            ]
+            local_map(operator.call, jobs)
             for name, text in texts.items():
                 (stage / name).parent.mkdir(parents=True, exist_ok=True)
                 (stage / name).write_text(text, encoding="utf-8")
         return folder
+
+
+def _write_report(results: Results, file: Path) -> None:
+    from oncoscale.report.page import render_report
+
+    file.write_text(render_report(results), encoding="utf-8")
+
+
+def _write_table(table: pl.DataFrame, file: Path) -> None:
+    table.with_columns(cs.string().str.replace(f"^{_FORMULA}", "'$1")).write_csv(file, separator="\t")
 
 
 def load(folder: str | PathLike[str]) -> Results:

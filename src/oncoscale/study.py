@@ -1,11 +1,10 @@
 """A cohort and the steps that its analyses share, each run once and only when something needs it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack
 
 import numpy as np
 import polars as pl
@@ -79,8 +78,6 @@ class Study:
     every_call: bool = False
     drivers_only: bool = False
     recorder: Recorder = field(default_factory=Recorder)
-    _featured: set[str] = field(default_factory=set, init=False)
-    _gathering: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         if (
@@ -105,9 +102,9 @@ class Study:
         as_published: bool = False,
         structures: File | Sequence[File] | None = None,
         **shared: Unpack[Shared],
-    ) -> "Study":
+    ) -> Self:
         """The study for a public function's arguments. `run` passes its own in place of the cohort."""
-        if isinstance(cohort, Study):
+        if isinstance(cohort, cls):
             return cohort
         if not isinstance(cohort, Cohort):
             raise TypeError(
@@ -262,9 +259,7 @@ class Study:
         """The drivers found, and the recurrent copy-number events and fusions."""
         whole, drivers = self.gene_features, self.drivers.drivers.filter(_FOUND)["gene"].to_list()
         rows = np.flatnonzero(whole.table["feature"].is_in(drivers).to_numpy())
-        chosen = whole.take(np.concatenate([rows, recurrent_events(whole, drivers)]))
-        self._featured.update(*chosen.table["genes"].to_list())
-        return chosen
+        return whole.take(np.concatenate([rows, recurrent_events(whole, drivers)]))
 
     @cached_property
     def features(self) -> Features:
@@ -293,21 +288,14 @@ class Study:
         regions = regions.unique("feature", keep="first", maintain_order=True)
         return self.driver_features.join(region_features(self.grouped, self.gene_features, regions))
 
-    @contextmanager
-    def gathering(self) -> Iterator[None]:
-        """Let several analyses add their steps, without describing the cohort after each."""
-        self._gathering = True
-        yield
-        self._gathering = False
-
     def results(self) -> Results:
         """The steps that ran, and the tables that their figures need of the cohort itself."""
-        if self._gathering:
-            return self.recorder.results(None, {})
         tables = [table for step in self.recorder.steps.values() for table in step.tables.values()]
         found = [table.filter(_FOUND)["gene"] for table in tables if {"gene", "q"} <= set(table.columns)]
         domains = None if self.reference is None else self.reference.domains
-        shown = self._featured.union(*found) - {None}
+        if "driver_features" in vars(self):
+            found.extend(self.driver_features.table["genes"])
+        shown = set().union(*found) - {None}
         self.step(
             "overview",
             lambda: describe(self.grouped, self.background, by=self.by, domains=domains, genes=shown),
@@ -325,6 +313,16 @@ class Study:
                 "sha256": checksum(prior or Path(priors.__file__).with_name(priors.FILE)),
             },
         }
+
+
+class SharedStudy(Study):
+    """The study that `run` hands to each analysis in turn. The cohort is described once, after the last."""
+
+    def results(self) -> Results:
+        return self.recorder.results(None, {})
+
+    def final_results(self) -> Results:
+        return super().results()
 
 
 @dataclass

@@ -1,11 +1,9 @@
 """Which tumours are judged together, and which batches are compared."""
 
-import numpy as np
 import polars as pl
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from oncoscale.cohort import Cohort
+from oncoscale.cohort.related import components
 
 #: A source with fewer tumours is judged with the other small ones, and a smaller batch is compared with none.
 FEWEST_TUMOURS = 10
@@ -40,9 +38,7 @@ def batches(cohort: Cohort, batch: str | None) -> pl.DataFrame:
         .otherwise(1.0),
     )
     sources, types = tumours.select("source", "type").to_numpy().T
-    size = 2 * len(tumours) + 1
-    links = coo_array((np.ones(len(tumours)), (sources, len(tumours) + types)), (size, size))
-    unit = connected_components(links, directed=False)[1][sources]
+    unit = components(sources, len(tumours) + types, 2 * len(tumours) + 1)[sources]
     return tumours.select("batch", "batch_share", unit=unit)
 
 

@@ -13,7 +13,7 @@ from oncoscale.errors import OncoscaleError
 def main() -> None:
     """Run the `oncoscale` command. It ends with status 2 after an error that a user can mend, and 130 after Ctrl-C."""
     # Searching the libraries' objects for cycles, as they load and at exit, takes a sixth of a small run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

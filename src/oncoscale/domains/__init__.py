@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from oncoscale.defaults import MAX_Q
-from oncoscale.errors import OncoscaleError
+from oncoscale.errors import MissingInputError
 from oncoscale.options import Option, Shared
 from oncoscale.record import analysis
 
@@ -28,14 +28,15 @@ def find_domains(
 
     Example: oncoscale domains cohort.maf.gz --reference ref -o out
     """
-    from oncoscale.domains.find import domain_tests
     from oncoscale.study import Study
 
     study = Study.of(cohort, **shared)
     if (reference := study.reference) is None or reference.domains.is_empty():
-        raise OncoscaleError(
-            "this needs a reference with protein domains: run `oncoscale reference fetch`, or give --reference one "
-            "that was built with --domains"
+        raise MissingInputError(
+            "The test of domains needs a reference with protein domains: run `oncoscale reference fetch`, or give "
+            "--reference one that was built with --domains."
         )
+    from oncoscale.domains.find import domain_tests
+
     study.step("domains", lambda: domain_tests(study.background, reference, max_q=max_q))
     return study.results()

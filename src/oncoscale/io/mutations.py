@@ -38,7 +38,7 @@ from oncoscale.io.values import sequenced_samples
 from oncoscale.io.vcf_info import Layout
 from oncoscale.io.vcf_samples import Samples, labelled_samples
 from oncoscale.io.words import build_in
-from oncoscale.parallel import pmap, workers
+from oncoscale.parallel import local_map
 
 #: Files under this size are read together, this many to a task.
 _SMALL_BYTES, _BATCH = 500_000, 500
@@ -94,9 +94,7 @@ def our_columns(columns: Mapping[str, str]) -> dict[str, str]:
 
 def read_files(files: Sequence[MutationFile], columns: Mapping[str, str], ledger: Ledger) -> list[Calls]:
     """Read every file. ``columns`` are the user's choices, as `our_columns` gives them."""
-    # Files are read where they lie, never on a cluster.
-    with workers(threads=pl.thread_pool_size()):
-        done = pmap(functools.partial(read_calls, columns=columns), batches(files))
+    done = local_map(functools.partial(read_calls, columns=columns), batches(files))
     calls = [file for batch in done for file in batch]
     notes = defaultdict(set)
     for sentence, item in (note for file in calls for note in file.notes.items()):

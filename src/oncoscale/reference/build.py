@@ -95,7 +95,7 @@ def build_reference(
     if genes.is_empty():
         raise OncoscaleError("no file names a gene: give --annotation, --cds, --hgnc or --covariates")
 
-    symbols = names.current_symbols(genes, approved)
+    symbols = names.assign_symbols(genes, approved)
     genes = genes.with_columns(gene=pl.col("name").replace_strict(symbols))
     known = _names(genes, identifiers, approved)
     numeric, counts, proteins, spans = (

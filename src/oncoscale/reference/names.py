@@ -59,7 +59,7 @@ def unambiguous(names: pl.DataFrame) -> pl.DataFrame:
     return _best(names).filter(pl.col("name").is_unique()).sort("name")
 
 
-def current_symbols(annotated: pl.DataFrame, hgnc: pl.DataFrame) -> dict[str, str]:
+def assign_symbols(annotated: pl.DataFrame, hgnc: pl.DataFrame) -> dict[str, str]:
     """Today's symbol for each ``name`` of an annotation, found by ``gene_id`` before the name itself.
 
     No two genes get one symbol. An old symbol that two genes have had goes to the one that is still free.

@@ -11,7 +11,7 @@ from oncoscale.cohort.ids import closest, match_members, no_match
 from oncoscale.cohort.ledger import some
 from oncoscale.cohort.model import Catalogue
 from oncoscale.cohort.processes import SUBSTITUTION, ClassTable
-from oncoscale.errors import InputError
+from oncoscale.errors import MissingInputError
 from oncoscale.io.contexts import disagreement
 from oncoscale.reference import sites
 from oncoscale.reference.locate import IS_SUBSTITUTION, substitution_sites
@@ -26,10 +26,6 @@ _CLASS_OF_CHANGE = np.array([PLACES[change[:3] + change[5]] for change in sites.
 _REMEDY = "give --genome FASTA, a --reference with sequence, or a --catalogue of their 96 classes"
 
 
-class NoClasses(InputError):
-    """The cohort lacks what signatures need. `run` then skips them."""
-
-
 class Classed(NamedTuple):
     """Tumours x classes ``counts``, which tumours are whole ``genomes``, and ``notes`` on what was left out."""
 
@@ -39,7 +35,7 @@ class Classed(NamedTuple):
 
 
 def count_classes(cohort: Cohort) -> Classed:
-    """Raises `NoClasses` if no substitution has a context, or the contexts are of another build."""
+    """Raises `MissingInputError` if no substitution has a context, or the contexts are of another build."""
     if (ready := cohort.processes.catalogue) is not None:
         return _joined(cohort, ready)
     calls = with_classes(cohort, cohort.mutations).with_columns(coding=pl.col("effect") != "noncoding")
@@ -52,7 +48,7 @@ def count_classes(cohort: Cohort) -> Classed:
         first = pl.struct("tumour", *_CHANGE).is_first_distinct() | pl.col("pos").is_null()
         calls = pl.concat([calls, outside.filter(first)])
     if not calls["class"].count():
-        raise NoClasses(f"Signatures need the bases beside each substitution: {_REMEDY}.")
+        raise MissingInputError(f"Signatures need the bases beside each substitution: {_REMEDY}.")
 
     notes, size = [], len(cohort.samples)
     tumour = calls["tumour"].to_numpy()
@@ -120,7 +116,9 @@ def with_classes(cohort: Cohort, mutations: pl.DataFrame, *, must_fit: bool = Tr
                 f"the reference's, the build is {reference.build}, and the calls are {open_['build'].min()!s}"
             )
     if complaint and must_fit and not calls["class"].count():
-        raise NoClasses(f"Signatures have no contexts that fit. In {complaint}. To mend it, {_REMEDY}.")
+        raise MissingInputError(
+            f"Signatures have no contexts that fit. In {complaint}. To mend it, {_REMEDY}."
+        )
     return calls
 
 

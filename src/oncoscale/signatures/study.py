@@ -15,7 +15,6 @@ from oncoscale.features import Features
 from oncoscale.io.processes import with_process_inputs
 from oncoscale.options import SHARED_DEFAULTS, Shared
 from oncoscale.recorder import Recorder
-from oncoscale.signatures.catalogue import NoClasses
 from oncoscale.signatures.steps import exposures, links
 from oncoscale.study import Study
 
@@ -30,8 +29,7 @@ def analyse(
     options: Mapping[str, Any],
     shared: Shared,
 ) -> "Results":
-    """`oncoscale.find_signatures`. Within `run`, whose study has the inputs already, it may be skipped."""
-    in_run = isinstance(cohort, Study)
+    """`oncoscale.find_signatures`. Within `run`, the study has the inputs already."""
     if isinstance(cohort, Cohort):
         cohort = with_process_inputs(cohort, *inputs)
     if isinstance(cohort, Catalogue):
@@ -41,15 +39,9 @@ def analyse(
             )
         return _of_catalogue(cohort, options, SHARED_DEFAULTS | shared)
     study = Study.of(cohort, **shared)
-    try:
-        fit, found = study.step(
-            "signatures", partial(exposures, study.grouped, study.by, seed=study.seed, **options)
-        )
-    except NoClasses as reason:
-        if not in_run:
-            raise
-        study.recorder.skipped["signatures"] = str(reason)
-        return study.results()
+    fit, found = study.step(
+        "signatures", partial(exposures, study.grouped, study.by, seed=study.seed, **options)
+    )
     study.step("signatures", lambda: found)
     study.step(
         "signature_links", lambda: links(study.grouped, fit, study.by, _tested(study, genes), study.hotspots)

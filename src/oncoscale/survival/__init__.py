@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Unpack
 
-from oncoscale.errors import InputError
+from oncoscale.errors import InputError, MissingInputError
 from oncoscale.options import Input, Names, Option, Shared
 from oncoscale.record import analysis
 
@@ -84,17 +84,17 @@ def find_survival(
     """
     from oncoscale.study import Study
     from oncoscale.survival.outcomes import read_outcomes
-    from oncoscale.survival.steps import listed_names, survival_step
 
     study = Study.of(cohort, **shared)
     try:
         outcomes, notes = read_outcomes(study.grouped, time=time, event=event, entry=entry)
     except InputError as problem:
         # `run` goes on without an outcome that nobody asked for.
-        if study is not cohort or time or event or entry or adjust:
+        if time or event or entry or adjust:
             raise
-        study.recorder.skipped["survival"] = f"Survival was not tested: {problem}."
-        return study.results()
+        raise MissingInputError(f"Survival was not tested: {problem}.") from None
+    from oncoscale.survival.steps import listed_names, survival_step
+
     names = listed_names(genes, genes_file)
     least = min_samples or (1 if names else MIN_SAMPLES)
     study.step("survival", lambda: survival_step(study, outcomes, notes, names, adjust or None, least))
