@@ -88,6 +88,7 @@ TableName: TypeAlias = Literal[
     "dropped",
     "spectrum",
     "proteins",
+    "gene_aliases",
     "gene_mutations",
     "set_aside",
     "copy_number",
@@ -182,6 +183,7 @@ class NamedTables:
     dropped: pl.DataFrame
     spectrum: pl.DataFrame
     proteins: pl.DataFrame
+    gene_aliases: pl.DataFrame
     gene_mutations: pl.DataFrame
     set_aside: pl.DataFrame
     copy_number: pl.DataFrame

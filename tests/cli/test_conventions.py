@@ -13,7 +13,7 @@ from oncoscale.analysis import ANALYSES, OVERVIEW
 
 ANALYSIS_FOLDERS = {analysis.folder for analysis in (*ANALYSES, OVERVIEW)}
 #: What no method's module may import: a method draws nothing, words nothing and knows of no command.
-PRESENTATION = re.compile(r"oncoscale\.(cli|report|plots|results|\w+\.(plots|text|oncoplot)$)")
+PRESENTATION = re.compile(r"oncoscale\.(cli|report|plots|results|\w+\.(plots|text|oncoplot|tracks)$)")
 
 
 def imports():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
@@ -34,6 +36,21 @@ def test_the_cohort_is_described(cohort):
     assert substitutions.rows() == [("C>T", 2), ("T>G", 2)]
     assert result.spectrum.filter(kind="effect")["mutations"].sum() == 5
     assert "3 of 4 tumours" in Results(result.tables, {}).plot().spec["description"]
+
+
+def test_a_protein_is_whole_however_early_its_mutations_lie(cohort):
+    early = (
+        cohort.mutations.filter(gene="TP53", effect="missense")
+        .select(pl.all().repeat_by(60).explode())
+        .with_columns(residue=pl.int_range(1, 61, dtype=cohort.mutations["residue"].dtype))
+    )
+    cohort = replace(cohort, mutations=early)
+    assert describe(cohort, fit_background(cohort)).proteins["length"].to_list() == [393]
+
+
+def test_other_symbols_are_kept_without_a_reference(cohort):
+    cohort = replace(cohort, mutations=cohort.mutations.with_columns(pl.col("gene").replace("NRAS", "KMT2C")))
+    assert describe(cohort, fit_background(cohort)).gene_aliases.rows() == [("KMT2C", "MLL3")]
 
 
 def test_wanted_genes_are_kept_past_the_limit(cohort, monkeypatch):

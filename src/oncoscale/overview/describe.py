@@ -6,6 +6,7 @@ import polars as pl
 
 from oncoscale.analysis import Result
 from oncoscale.background.model import Background
+from oncoscale.background.prior import shipped_prior
 from oncoscale.calls import Calls
 from oncoscale.cohort import BASE_CHANGES, NONSILENT, Cohort
 from oncoscale.cohort.groups import IN_SEVERAL
@@ -15,6 +16,8 @@ from oncoscale.reference.uniprot import with_uniprot
 #: Genes without a finding are kept, commonest first, up to this many rows.
 MAX_ROWS = 3_000_000
 MAX_CATEGORIES = 60
+#: Ensembl's IDs, those with a prefix such as ``HGNC:``, and UniProt's accessions.
+_STABLE_ID = r"^ENS[GTP]\d|:|^[A-Z]\d[A-Z\d]{3}\d([A-Z\d]{4})?$"
 
 
 def describe(
@@ -36,13 +39,7 @@ def describe(
         .filter(pl.col("effect").is_in(NONSILENT))
     )
     mutations = _leading(nonsilent, set(genes))
-    proteins = (
-        mutations.group_by("gene")
-        .agg(samples=pl.col("sample").n_unique(), last=pl.col("residue").max())
-        .join(background.genes.select("gene", "length"), on="gene", how="left")
-        .with_columns(length=pl.max_horizontal("length", "last"))
-        .sort("samples", "gene", descending=[True, False])
-    )
+    proteins = _proteins(mutations, cohort, background)
     # A fusion's own gene comes before its partners.
     fused = cohort.fusions.select("event", pl.col("genes").list.head(1))
     events = pl.concat([cohort.copy_number.select("event", "genes"), fused]).unique("event")
@@ -63,6 +60,7 @@ def describe(
         dropped=pl.DataFrame(dropped, declared.DROPPED.schema, orient="row"),
         spectrum=_spectrum(cohort.mutations),
         proteins=declared.PROTEINS(proteins),
+        gene_aliases=_aliases(proteins.select("gene"), cohort),
         gene_mutations=declared.GENE_MUTATIONS(mutations),
         set_aside=declared.SET_ASIDE(cohort.set_aside if isinstance(cohort, Calls) else None),
         copy_number=declared.COPY_NUMBER(cohort.copy_number.sort("event", "sample")),
@@ -73,6 +71,37 @@ def describe(
         domains=declared.DOMAINS(domains),
         notes=tuple(note for note in cohort.notes if note.startswith(IN_SEVERAL)),
     )
+
+
+def _proteins(mutations: pl.DataFrame, cohort: Cohort, background: Background) -> pl.DataFrame:
+    """Each gene's tumours and length. The background's length comes last: it may stop where the mutations do."""
+    lengths = [
+        cohort.mutations.group_by("gene").agg(length=pl.max("protein_length")),
+        *([cohort.reference.genes] if cohort.reference else []),
+        shipped_prior().select("length", gene="names").explode("gene"),
+        background.genes,
+    ]
+    known = pl.concat(rows.select("gene", pl.col("length").cast(pl.Int64)) for rows in lengths)
+    return (
+        mutations.group_by("gene")
+        .agg(samples=pl.col("sample").n_unique(), last=pl.col("residue").max())
+        .join(known.drop_nulls().unique("gene", keep="first"), on="gene", how="left")
+        .with_columns(length=pl.max_horizontal("length", "last"))
+        .sort("samples", "gene", descending=[True, False])
+    )
+
+
+def _aliases(genes: pl.DataFrame, cohort: Cohort) -> pl.DataFrame:
+    """The reference's other symbols; without one, those under which other cohorts had the gene."""
+    if cohort.reference is not None and len(cohort.reference.names):
+        names = cohort.reference.names.select("gene", alias="name").filter(
+            ~pl.col("alias").str.contains(_STABLE_ID)
+        )
+    else:
+        several = shipped_prior().filter(pl.col("names").list.len() > 1)
+        names = several.select(gene="names", alias="names").explode("gene").explode("alias")
+    names = names.join(genes, on="gene", how="semi").filter(pl.col("gene") != pl.col("alias"))
+    return declared.GENE_ALIASES(names.unique().sort("gene", "alias"))
 
 
 def _gaps(cohort: Cohort) -> pl.DataFrame:

@@ -12,22 +12,20 @@ from oncoscale.features.events import FEWEST_TUMOURS
 from oncoscale.features.names import KIND_BY_NAME
 from oncoscale.mutations.marks import FAINT, IS_LIKELY, KEY, driven_genes, with_likely
 from oncoscale.mutations.settings import CAVEAT
+from oncoscale.overview.tracks import chosen_tracks, track_layer
 from oncoscale.plots import grid
 from oncoscale.plots.grid import ROW
 from oncoscale.plots.labels import text_width
 from oncoscale.plots.parts import (
     BLUE,
-    CATEGORIES,
     FOUND,
     GREEN,
     GREY,
     INK,
     ON_CANVAS,
     ORANGE,
-    PALE,
     PINK,
     SKY,
-    STAGES,
     VERMILION,
     NothingToDraw,
     Spec,
@@ -37,16 +35,14 @@ from oncoscale.plots.parts import (
     layer,
     needed,
     number,
-    palette,
     percent,
     pixels,
     table,
     tips,
     titled,
 )
-from oncoscale.signatures.plots import PROCESS_COLOURS
 
-#: Most severe first: a tumour with several mutations in a gene shows the first of these.
+#: Most severe first.
 EFFECTS = {
     "frameshift": PINK,
     "nonsense": INK,
@@ -56,10 +52,11 @@ EFFECTS = {
     "missense": GREEN,
 }
 EFFECT = pl.col("effect").str.replace("^(start|stop)_lost$", "start or stop lost")
-_CALLS = {"amplification": VERMILION, "deletion": BLUE, "fusion": "#7b3294"}
+SEVERAL = "several mutations"
+#: What a cell can show, in the order of the key.
+KINDS = dict(reversed(EFFECTS.items())) | {SEVERAL: "#8c510a"}
+KINDS |= {"amplification": VERMILION, "deletion": BLUE, "fusion": "#8e24aa"}
 _WHOLE_SET, _LONGEST_NAME = "#7b8794", 190
-#: Values of tracks that have a colour of their own. A blue "measured" would pass for a deletion.
-_FIXED = STAGES | PROCESS_COLOURS | {"measured": GREY, "not measured": PALE}
 
 
 def oncoplot(
@@ -67,7 +64,7 @@ def oncoplot(
 ) -> Spec:
     """Genes by tumours, with burden, copy number, fusions and clinical tracks."""
     samples = needed(tables, "samples")
-    names, which = (list(dict.fromkeys(genes)), "Chosen genes") if genes else _leading(tables, top)
+    names, which = (list(dict.fromkeys(genes)), "Chosen genes") if genes else leading_rows(tables, top)
     _check(tables, genes)
     mutations, calls = alterations(tables, names)
     inside = calls.filter(pl.col("event") != pl.Series(names)[calls["row"]])
@@ -102,15 +99,17 @@ def oncoplot(
         grid.cells(mutations, columns, inset=5 if len(calls) else 1, fillOpacity=FAINT, **style),
     ]
     layers = [
-        grid.bands(assayed[:, order], tops.tolist()),
+        *_ground(assayed[:, order], tops.tolist()),
         {"layer": marks},
         grid.row_labels(dict(zip(tops.tolist(), map(percent, shares), strict=True)), width + 34, "right"),
     ]
     labels = dict(zip(tops.tolist(), names, strict=True))
-    for n, (name, values) in enumerate(_tracks(tables, tracks).items()):
+    for n, (name, values) in enumerate(chosen_tracks(tables, tracks).items()):
         y = (len(names) + n) * ROW + 8
         labels[y] = name
-        layers.append(_track(name, drawn.join(values, on="sample").select("x", "value", y=y), columns, 3 * n))
+        layers.append(
+            track_layer(name, drawn.join(values, on="sample").select("x", "value", y=y), columns, 3 * n)
+        )
     named, height = _sample_names(drawn, max(labels) + ROW)
     body = {
         "layer": [*layers, grid.row_labels(labels, -6, "right"), *named],
@@ -123,7 +122,7 @@ def oncoplot(
     if len(inside):
         about += f" A gene's percentage includes its {_kinds(inside['kind'])}."
     if not assayed.all():
-        about += " White: not assayed, and not counted."
+        about += " A thin line: not assayed, and not counted."
     if columns < len(samples):
         about += f" {columns:,} evenly spaced tumours are drawn."
     spec = {"vconcat": [_burden(drawn, width), body], "spacing": 6, **ON_CANVAS}
@@ -163,7 +162,7 @@ def grouped_oncoplot(
     whole, bold = grid.bands(in_group[:, order], list(heads)), grid.row_labels(heads, -6, "right")
     whole["mark"]["color"], bold["mark"]["fontWeight"] = _WHOLE_SET, "bold"
     layers = [
-        grid.bands(assayed[:, order], genes["y"].to_list()),
+        *_ground(assayed[:, order], genes["y"].to_list()),
         whole,
         grid.cells(
             cells.select("x", "y", "kind", "sample", "gene", "change"),
@@ -176,10 +175,16 @@ def grouped_oncoplot(
         *named,
     ]
     about = f"A set's row covers all its genes; up to {most} are drawn."
-    about += " White: not assayed." * (not assayed.all())
+    about += " A thin line: not assayed." * (not assayed.all())
     return noted(
         titled({"layer": layers, "width": width, "height": height, **ON_CANVAS}, title, about), CAVEAT
     )
+
+
+def _ground(assayed: NDArray[np.bool_], tops: Sequence[float]) -> list[Spec]:
+    """A pale band where tumours were assayed, over a thin line that shows where they were not."""
+    lines = [{"y": top + ROW / 2} for top, own in zip(tops, assayed, strict=True) if not own.all()]
+    return [layer(lines, {"type": "rule", "color": GREY}, y=pixels("y")), grid.bands(assayed, tops)]
 
 
 def noted(spec: Spec, note: str) -> Spec:
@@ -191,9 +196,7 @@ def noted(spec: Spec, note: str) -> Spec:
 
 
 def cell_style(present: set[str]) -> Spec:
-    legend = {
-        kind: colour for kind, colour in [*reversed(EFFECTS.items()), *_CALLS.items()] if kind in present
-    }
+    legend = {kind: colour for kind, colour in KINDS.items() if kind in present}
     return {"color": colours("kind", legend), "tooltip": tips("sample", "gene", "change")}
 
 
@@ -207,7 +210,7 @@ def _sample_names(drawn: pl.DataFrame, y: int) -> tuple[list[Spec], float]:
     return [names], y + 4 + min(max(map(text_width, drawn["sample"])), _LONGEST_NAME)
 
 
-def _leading(tables: Tables, top: int) -> tuple[list[str], str]:
+def leading_rows(tables: Tables, top: int) -> tuple[list[str], str]:
     """The commonest drivers, or else genes; then the commonest copy-number events outside them, and fusions."""
     proteins = needed(tables, "proteins")
     drivers = proteins.join(table(tables, "drivers", FOUND), on="gene", how="semi", maintain_order="left")
@@ -243,7 +246,7 @@ def _kinds(kinds: pl.Series) -> str:
     return " and ".join(words)
 
 
-def _events(tables: Tables) -> pl.DataFrame:
+def events_of(tables: Tables) -> pl.DataFrame:
     """The copy-number events and fusions: ``event``, ``sample`` and ``change``."""
     return pl.concat(
         table(tables, name).select("event", "sample", change=change)
@@ -252,15 +255,13 @@ def _events(tables: Tables) -> pl.DataFrame:
 
 
 def _mutated(mutations: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    """A cell for each ``row`` of ``names`` and ``sample``. Where it has a ``likely`` driver, its kind is of those."""
-    shown = pl.col("likely") == pl.col("likely").any().over("row", "sample")
+    """A cell for each ``row`` of ``names`` and ``sample``, which is ``likely`` if any of its mutations is."""
     return (
         mutations.join(pl.DataFrame({"row": range(len(names)), "gene": names}), on="gene")
-        .with_columns(kind=pl.when(shown).then(EFFECT.cast(pl.Enum(list(EFFECTS)))))
         .group_by("row", "sample")
         .agg(
             pl.col("likely").any(),
-            pl.col("kind").min().cast(pl.String),
+            kind=pl.when(pl.len() > 1).then(pl.lit(SEVERAL)).otherwise(EFFECT.first()),
             change=pl.coalesce("protein_change", "effect").sort().str.join(", "),
         )
     )
@@ -284,7 +285,7 @@ def alterations(tables: Tables, names: list[str]) -> tuple[pl.DataFrame, pl.Data
         ]
     )
     calls = (
-        _events(tables)
+        events_of(tables)
         .join(covered, on="event")
         .with_columns(feature="event")
         .select("row", "sample", "event", "change", kind=KIND_BY_NAME)
@@ -297,7 +298,7 @@ def alterations(tables: Tables, names: list[str]) -> tuple[pl.DataFrame, pl.Data
 
 def _check(tables: Tables, names: Sequence[str]) -> None:
     """A row without mutations must mean that there were none, not that they were not kept."""
-    known = {*table(tables, "proteins")["gene"], *_events(tables)["event"].unique()}
+    known = {*table(tables, "proteins")["gene"], *events_of(tables)["event"].unique()}
     known.update(table(tables, "drivers", samples=0)["gene"])
     nonsilent = table(tables, "spectrum", pl.col("change").is_in(NONSILENT))["mutations"].sum()
     if len(table(tables, "gene_mutations")) >= nonsilent:
@@ -309,7 +310,7 @@ def _check(tables: Tables, names: Sequence[str]) -> None:
 def assayed_for(tables: Tables, names: list[str]) -> NDArray[np.bool_]:
     """Genes or events, by tumours."""
     samples, panels, gaps = tables["samples"], table(tables, "panel_genes"), table(tables, "event_gaps")
-    events = set(_events(tables)["event"].unique())
+    events = set(events_of(tables)["event"].unique())
 
     def assayed(name: str) -> pl.Series:
         if name not in events:
@@ -318,53 +319,6 @@ def assayed_for(tables: Tables, names: list[str]) -> NDArray[np.bool_]:
         return samples["has_fusions" if name.endswith("(F)") else "has_copy_number"] & ~missed
 
     return np.array([assayed(name).to_numpy() for name in names])
-
-
-def _tracks(tables: Tables, wanted: Sequence[str] | None) -> dict[str, pl.DataFrame]:
-    """Each track's ``sample`` and ``value``. By default: the groups, stage and main process, where they vary."""
-    samples, clinical = tables["samples"], table(tables, "clinical")
-    measured = pl.when("has_copy_number").then(pl.lit("measured")).otherwise(pl.lit("not measured"))
-    own = {"group": pl.col("stratum"), "panel": pl.col("panel").fill_null("exome"), "copy number": measured}
-    known = {name: samples.select("sample", value=value) for name, value in own.items()}
-    known |= {
-        str(name): rows.drop("column") for (name,), rows in clinical.group_by("column", maintain_order=True)
-    }
-    if len(main := table(tables, "tumour_processes").drop_nulls("main_process")):
-        known.setdefault("main_process", main.select("sample", value="main_process"))
-    if wanted is None:
-        usual = [
-            name
-            for name in ("stage", *own, "main_process")
-            if name in known and known[name]["value"].n_unique() > 1
-        ]
-        stages = known.get("stage", samples).select(pl.col("^(sample|value)$"))
-        same = stages.equals(known["group"].filter(pl.col("value") != "unknown"))
-        return {name: known[name] for name in usual if not (same and name == "group")}
-    spelled = {name.casefold(): name for name in known} | {name: name for name in known}
-    try:
-        names = [spelled.get(name) or spelled[name.casefold()] for name in wanted]
-    except KeyError as error:
-        raise NothingToDraw(f"no track is named {error}; the tracks are: {', '.join(known)}") from None
-    return {name: known[name] for name in names}
-
-
-def _track(name: str, rows: pl.DataFrame, columns: int, shift: int) -> Spec:
-    numbers = rows["value"].cast(pl.Float64, strict=False)
-    if numbers.drop_nulls().n_unique() > len(CATEGORIES):
-        rows = rows.with_columns(numbers).drop_nulls()
-        colour = number("value", name, scale={"scheme": "cividis"}, legend={"direction": "horizontal"})
-    else:
-        common = rows["value"].value_counts().sort("count", "value", descending=[True, False])["value"]
-        shown = palette(sorted(common.head(len(CATEGORIES))), shift)
-        if set(shown) <= set(_FIXED):
-            shown = {value: _FIXED[value] for value in shown}
-        if len(common) > len(shown):
-            rest = f"{len(common) - len(shown)} more"
-            rows = rows.with_columns(pl.col("value").replace(common[len(shown) :].to_list(), [rest]))
-            shown[rest] = GREY
-        longest = max(map(len, shown), default=0)
-        colour = colours("value", shown, name, columns=11 if longest < 6 else 6 if longest < 14 else 3)
-    return grid.cells(rows.sort("x"), columns, inset=3, color=colour, tooltip=tips("value"))
 
 
 def _burden(drawn: pl.DataFrame, width: int) -> Spec:

@@ -51,7 +51,17 @@ PROTEINS = Table(
     "The mutated genes. Past 3 million mutations: those with a finding, then the most often mutated.",
     gene=_GENE,
     samples=(INT, "Tumours with a non-silent mutation in the gene."),
-    length=(INT, "Protein length in residues; estimated when there is no reference."),
+    length=(
+        INT,
+        "Residues, as the input or the reference states; else estimated. At least the last one mutated.",
+    ),
+)
+
+GENE_ALIASES = Table(
+    "gene_aliases",
+    "Other symbols of the genes in `proteins`, by which the report's search finds them.",
+    gene=_GENE,
+    alias=(TEXT, "An earlier, later or informal symbol."),
 )
 
 GENE_MUTATIONS = Table(
