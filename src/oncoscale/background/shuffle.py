@@ -42,14 +42,19 @@ class _Block:
         cells, closed = self.cells.copy(), self.unassayed[self.assay]
         kernels.occupy(cells, closed)
         moved = np.zeros(len(self.spans), np.int64)
-        kernels.swap(cells, closed, self.spans, np.full_like(moved, _PILOT), moved, state)
+
+        def advance(sweeps: Ints, parted: Ints, sources: Ints, out: Bits) -> None:
+            kernels.shuffle_block(
+                cells, closed, self.spans, sweeps, moved, parted, sources, self.tumours, out, state
+            )
+
+        unrecorded = self.parted[:0], self.sources[:0], out[:1]
+        advance(np.full_like(moved, _PILOT), *unrecorded)
         ones = self.spans[:, 1] - self.spans[:, 0]
         wanted = _MOVES * np.minimum(ones, len(self.tumours) - ones)
         sweeps = np.ceil(wanted * _PILOT / np.maximum(moved, 0.5)).clip(1, _MAX_SWEEPS).astype(np.int64)
-        kernels.swap(cells, closed, self.spans, sweeps * _BURN_IN, moved, state)
-        kernels.shuffle_block(
-            cells, closed, self.spans, sweeps, self.parted, self.sources, self.tumours, out, state
-        )
+        advance(sweeps * _BURN_IN, *unrecorded)
+        advance(sweeps, self.parted, self.sources, out)
 
 
 class Shuffler:

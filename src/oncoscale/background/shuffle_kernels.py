@@ -43,59 +43,51 @@ def occupy(cells: Cells, closed: Bits) -> None:
 
 
 @kernel
-def swap(cells: Cells, closed: Bits, spans: Ints, sweeps: Ints, moved: Ints, state: Bits) -> None:
-    """Offer each cell of span ``s``, ``sweeps[s]`` times, an exchange of tumours with a random cell.
-
-    ``closed`` marks the places that are taken or not assayed. A refused offer counts as a step, which is
-    what makes all matrices equally likely. ``moved`` counts each span's accepted offers.
-    """
-    for turn in range(sweeps.max()):
-        for span in range(len(spans)):
-            if turn >= sweeps[span]:
-                continue
-            for cell in range(spans[span, 0], spans[span, 1]):
-                other = random_below(state, len(cells))
-                g, i, h, j = cells[cell, 0], cells[cell, 1], cells[other, 0], cells[other, 1]
-                at_i, at_j = np.uint64(i & 63), np.uint64(j & 63)
-                # Without a branch, which would be mispredicted half the time.
-                free = ~(closed[g, j >> 6] >> at_j | closed[h, i >> 6] >> at_i) & _ONE
-                closed[g, i >> 6] ^= free << at_i
-                closed[g, j >> 6] ^= free << at_j
-                closed[h, i >> 6] ^= free << at_i
-                closed[h, j >> 6] ^= free << at_j
-                step = (j - i) * np.int64(free)
-                cells[cell, 1] = i + step
-                cells[other, 1] = j - step
-                moved[span] += np.int64(free)
-
-
-@kernel
-def record(cells: Cells, parted: Ints, sources: Ints, tumours: Ints, bits: Bits, state: Bits) -> None:
-    """Set the bits of ``sources`` (feature, cell), after dealing the cells of each ``parted`` span anew."""
-    for span in range(len(parted)):
-        first = parted[span, 0]
-        for cell in range(first + 1, parted[span, 1]):
-            other = first + random_below(state, cell - first + 1)
-            cells[cell, 1], cells[other, 1] = cells[other, 1], cells[cell, 1]
-    for source in range(len(sources)):
-        tumour = tumours[cells[sources[source, 1], 1]]
-        bits[sources[source, 0], tumour >> 6] |= _ONE << np.uint64(tumour & 63)
-
-
-@kernel
 def shuffle_block(
     cells: Cells,
     closed: Bits,
     spans: Ints,
     sweeps: Ints,
+    moved: Ints,
     parted: Ints,
     sources: Ints,
     tumours: Ints,
     out: Bits,
     state: Bits,
 ) -> None:
-    """Advance the chain and record it once for each matrix of ``out``."""
-    moved = np.zeros(len(spans), np.int64)
+    """For each matrix of ``out``: advance the chain, and set the bits of ``sources`` (feature, cell).
+
+    Each cell of span ``s`` is offered, ``sweeps[s]`` times, an exchange of tumours with a random cell. ``closed``
+    marks the places that are taken or not assayed. A refused offer counts as a step, which is what makes all matrices
+    equally likely. ``moved`` counts each span's accepted offers. The cells of each ``parted`` span are then dealt anew.
+    """
+    turns = 0
+    for span in range(len(spans)):
+        turns = max(turns, sweeps[span])
     for draw in range(len(out)):
-        swap(cells, closed, spans, sweeps, moved, state)
-        record(cells, parted, sources, tumours, out[draw], state)
+        for turn in range(turns):
+            for span in range(len(spans)):
+                if turn >= sweeps[span]:
+                    continue
+                for cell in range(spans[span, 0], spans[span, 1]):
+                    other = random_below(state, len(cells))
+                    g, i, h, j = cells[cell, 0], cells[cell, 1], cells[other, 0], cells[other, 1]
+                    at_i, at_j = np.uint64(i & 63), np.uint64(j & 63)
+                    # Without a branch, which would be mispredicted half the time.
+                    free = ~(closed[g, j >> 6] >> at_j | closed[h, i >> 6] >> at_i) & _ONE
+                    closed[g, i >> 6] ^= free << at_i
+                    closed[g, j >> 6] ^= free << at_j
+                    closed[h, i >> 6] ^= free << at_i
+                    closed[h, j >> 6] ^= free << at_j
+                    step = (j - i) * np.int64(free)
+                    cells[cell, 1] = i + step
+                    cells[other, 1] = j - step
+                    moved[span] += np.int64(free)
+        for span in range(len(parted)):
+            first = parted[span, 0]
+            for cell in range(first + 1, parted[span, 1]):
+                other = first + random_below(state, cell - first + 1)
+                cells[cell, 1], cells[other, 1] = cells[other, 1], cells[cell, 1]
+        for source in range(len(sources)):
+            tumour = tumours[cells[sources[source, 1], 1]]
+            out[draw, sources[source, 0], tumour >> 6] |= _ONE << np.uint64(tumour & 63)

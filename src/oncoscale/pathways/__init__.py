@@ -5,7 +5,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from oncoscale.options import AsPublished, File, Input, Names, Option, Shared
-from oncoscale.pathways.settings import MAX_SETS, MAX_SIZES, MIN_SIZE, PUBLISHED_MIN_SIZE, Sizes, numbers
+from oncoscale.pathways.settings import (
+    MAX_SETS,
+    MAX_SIZES,
+    MIN_SIZE,
+    PUBLISHED_MIN_SIZE,
+    SHUFFLES_IN_RUN,
+    Sizes,
+    numbers,
+)
 from oncoscale.record import analysis
 
 if TYPE_CHECKING:
@@ -221,7 +229,7 @@ def find_pathways(
         effort=effort,
         modules=modules,
         min_runs=min_runs,
-        permutations=permutations,
+        permutations=SHUFFLES_IN_RUN if study is cohort and permutations is None else permutations,
         null=null,
         bootstraps=bootstraps,
     )

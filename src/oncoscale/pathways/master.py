@@ -53,11 +53,13 @@ class Master:
 
     def add(self, sets: Ints) -> None:
         count, rows = len(sets), self._lp.getNumRow()
-        (weights, sizes), starts = np.empty((2, count), np.int64), np.empty(count, np.int32)
-        entries = np.empty(sets.size + count * (1 + len(self._cuts)), np.int32)
-        new, filled = write_columns(
-            self.problem.task, sets, self._cuts, self._rows, rows, weights, sizes, starts, entries
+        weights, sizes, starts = (
+            self.problem.weights(sets),
+            np.empty(count, np.int64),
+            np.empty(count, np.int32),
         )
+        entries = np.empty(sets.size + count * (1 + len(self._cuts)), np.int32)
+        new, filled = write_columns(sets, self._cuts, self._rows, rows, sizes, starts, entries)
         if new:
             self._lp.addRows(new, [-np.inf] * new, [self.problem.reuse] * new, 0, [], [], [])
         zeros = np.zeros(count)

@@ -115,12 +115,32 @@ class Problem:
     def greedy(self, steps: float, start: Sequence[EventSet] = ()) -> tuple[Collection, int, int]:
         """Iter-Dendrix: the best set, then the best that fits beside it, and so on. Empty if no set fits.
 
-        Also gives the weight and the steps taken.
+        Also gives the weight and the steps taken. A set is kept small enough to leave events for those after it.
         """
-        out = self.rows([*start, *[()] * (self.sets - len(start))])
-        spare = len(self.bits) * self.reuse - len(self.banned)
-        found, used = kernels.greedy(self.task, self._held(), spare, len(start), int(steps / self.sets), out)
-        return (listed(out), int(self.weights(out).sum()), used) if found else ((), -HUGE, used)
+        out, held, free = self.rows([*start, *[()] * (self.sets - len(start))]), self._held(), self.free()
+        spare, used = len(self.bits) * self.reuse - len(self.banned), 0
+        *matrix, shape = self.task
+        window, ranks, shape = np.array([-HUGE // 2, HUGE, 0, 1]), np.empty((1, 2), np.int64), shape.copy()
+        for number in range(self.sets):
+            if number >= len(start):
+                shape[2] = most = min(self.max_size, spare - self.min_size * (self.sets - number - 1))
+                # However small the limit, enough for one descent.
+                descent = 2 * (most + 1) * (self.bits.size + 50 * len(self.bits) + 500)
+                effort, row = Effort(max(steps / self.sets, descent)), out[number : number + 1]
+                found = (
+                    most >= self.min_size
+                    and kernels.best_sets(
+                        (*matrix, shape), free.events, free.cuts, held, window, row, ranks, effort.left
+                    )[0]
+                )
+                used += effort.used
+                if not found:
+                    return (), -HUGE, used
+            for event in out[number].tolist():
+                if event >= 0:
+                    held[event] |= 1 << number
+                    spare -= 1
+        return listed(out), int(self.weights(out).sum()), used
 
     def best_sets(self, count: int, prices: Prices, effort: Effort, floor: int) -> tuple[Ints, int]:
         """Up to ``count`` sets of highest value from ``floor`` up, and a bound on the value of any set."""
@@ -140,11 +160,8 @@ class Problem:
 
         The search ends early once it has ``count`` collections that weigh ``enough``.
         """
-        out = np.empty((count, self.sets, self.max_size), np.int64)
-        goal = np.array([target, prices.capacity, enough])
-        found, weight = kernels.best_collections(
-            self.task, prices.events, prices.cuts, self._held(), goal, out, effort.left
-        )
+        out, outcome = self._search(self.bits[None], count, prices, int(effort.left[0]), target, enough)
+        effort.left[0], found, weight = outcome[0].tolist()
         return [listed(sets) for sets in out[:found]], weight
 
     def reach(
@@ -154,10 +171,21 @@ class Problem:
 
         A search that took more than ``steps`` was cut short.
         """
-        out, outcomes = np.empty((1, self.sets, self.max_size), np.int64), np.full((len(matrices), 2), steps)
-        goal = np.array([target, prices.capacity, target])
-        kernels.reach(self.task, matrices, prices.events, prices.cuts, self._held(), goal, out, outcomes)
+        _, outcomes = self._search(matrices, 1, prices, steps, target, target)
         return outcomes[:, 1] > 0, steps - outcomes[:, 0]
+
+    def _search(
+        self, matrices: Bits, count: int, prices: Prices, steps: int, target: int, enough: int
+    ) -> tuple[Ints, Ints]:
+        out, outcomes = (
+            np.empty((count, self.sets, self.max_size), np.int64),
+            np.full((len(matrices), 3), steps),
+        )
+        goal = np.array([target, prices.capacity, enough])
+        kernels.best_collections(
+            self.task, matrices, prices.events, prices.cuts, self._held(), goal, out, outcomes
+        )
+        return out, outcomes
 
     @cached_property
     def task(self) -> kernels.Task:

@@ -55,38 +55,37 @@ def _best_gain(gains: Ints, first: int, last: int, least: int, most: int) -> int
 def weigh(task: Task, sets: Ints, weights: Ints) -> None:
     """Fill ``weights`` with those of ``sets``."""
     bits, counts, _, shape = task
-    cover = np.empty(bits.shape[1], np.uint64)
     for number in range(len(sets)):
         covered = total = 0
-        cover[:] = 0
-        for event in sets[number]:
-            if event >= 0:
-                total += counts[event]
-                for word in range(len(cover)):
-                    covered += popcount(bits[event, word] & ~cover[word])
-                    cover[word] |= bits[event, word]
+        for member in range(sets.shape[1]):
+            if sets[number, member] >= 0:
+                total += counts[sets[number, member]]
+        for word in range(bits.shape[1]):
+            cover = np.uint64(0)
+            for member in range(sets.shape[1]):
+                if sets[number, member] >= 0:
+                    cover |= bits[sets[number, member], word]
+            covered += popcount(cover)
         weights[number] = UNIT * covered - shape[0] * (total - covered)
 
 
 @kernel
 def write_columns(
-    task: Task,
     sets: Ints,
     cuts: Ints,
     rows: Ints,
     known: int,
-    weights: Ints,
     sizes: Ints,
     starts: NDArray[np.int32],
     entries: NDArray[np.int32],
 ) -> tuple[int, int]:
     """The sparse columns of ``sets`` for a `Master` of ``known`` rows. Returns the new rows and the entries."""
-    weigh(task, sets, weights)
     new = filled = 0
     for number in range(len(sets)):
         starts[number], entries[filled] = filled, 0
         filled += 1
-        for event in sets[number]:
+        for member in range(sets.shape[1]):
+            event = sets[number, member]
             if event >= 0:
                 if rows[event] == 0:
                     rows[event] = known + new
@@ -97,8 +96,8 @@ def write_columns(
         for cut in range(len(cuts)):
             missing = cuts.shape[1] - 1
             for column in range(1, cuts.shape[1]):
-                for event in sets[number]:
-                    missing -= event == cuts[cut, column]
+                for member in range(sets.shape[1]):
+                    missing -= sets[number, member] == cuts[cut, column]
             if missing == 0:
                 entries[filled] = cuts[cut, 0]
                 filled += 1
@@ -132,9 +131,10 @@ def best_sets(
         if not held[event] & closed[0] and popcount(np.uint64(held[event])) < reuse:
             events[end[0]], gains[end[0]] = event, UNIT * counts[event] - price[event]
             end[0] += 1
-    _sort(events, gains, 0, end[0])
+    _sort(events, gains, at[0], end[0])
     effort[0] -= 500 + 10 * total
     found = depth = 0
+    none = np.int64(0)  # a literal 0 would have its callee compiled a second time
     while depth >= 0:
         i, last, slots = at[depth], end[depth], most - depth - 1
         later = _best_gain(gains, i + 1, last, least - depth - 1, slots) if i < last else -HUGE
@@ -142,7 +142,7 @@ def best_sets(
             depth -= 1
             continue
         if effort[0] < 0 or 2 * last - i > room:
-            return found, _best_gain(gains, max(at[0] - 1, 0), end[0], 0, most)
+            return found, _best_gain(gains, max(at[0] - 1, 0), end[0], none, most)
         effort[0] -= 40 + words + min(slots, last - i)
         at[depth] += 1
         event = chosen[depth] = events[i]
@@ -191,7 +191,7 @@ def best_sets(
                 toll[absent] += cuts[cut, 0]
         for word in range(words):
             cover[size, word] = cover[depth, word] | bits[event, word]
-        companions = _best_gain(gains, i + 1, last, 0, slots - 1)
+        companions = _best_gain(gains, i + 1, last, none, slots - 1)
         top, filled = 0, last
         for j in range(i + 1, last):
             needed = floor - worth - min(companions, (slots - 1) * max(top, gains[j]))
@@ -218,122 +218,86 @@ def best_sets(
 
 
 @kernel
-def greedy(task: Task, held: Ints, spare: int, first: int, steps: int, out: Ints) -> tuple[bool, int]:
-    """Fill the blank rows of ``out`` from ``first`` on, each with the best set that fits beside those before.
-
-    A set is kept small enough to leave some of the ``spare`` places of events for those after it. Each search
-    may take ``steps``. Returns whether all sets were found, and the steps taken.
-    """
-    bits, counts, family, shape = task
-    smaller, free, cuts = shape.copy(), np.zeros(len(bits), np.int64), np.zeros((0, 1), np.int64)
-    window, ranks, effort = np.zeros(4, np.int64), np.zeros((1, 2), np.int64), np.zeros(1, np.int64)
-    window[0], window[1], window[3], used = -HUGE // 2, HUGE, 1, 0
-    for number in range(len(out)):
-        if number >= first:
-            smaller[2] = min(shape[2], spare - shape[1] * (len(out) - number - 1))
-            if smaller[2] < shape[1]:
-                return False, used
-            # However small the limit, enough for one descent.
-            effort[0] = limit = max(steps, 2 * (smaller[2] + 1) * (bits.size + 50 * len(bits) + 500))
-            row = out[number : number + 1]
-            found, _ = best_sets(
-                (bits, counts, family, smaller), free, cuts, held, window, row, ranks, effort
-            )
-            used += limit - effort[0]
-            if not found:
-                return False, used
-        for event in out[number]:
-            if event >= 0:
-                held[event] |= 1 << number
-                spare -= 1
-    return True, used
-
-
-@kernel
 def best_collections(
-    task: Task, price: Ints, cuts: Ints, held: Ints, goal: Ints, out: Ints, effort: Ints
-) -> tuple[int, int]:
-    """Fill ``out`` with the heaviest collections, if they reach a target. Returns their number and weight.
+    task: Task, matrices: Bits, price: Ints, cuts: Ints, held: Ints, goal: Ints, out: Ints, outcomes: Ints
+) -> None:
+    """Fill ``out`` with the heaviest collections that reach a target, for each of ``matrices`` in turn.
+
+    The matrices take the place of the task's own, and have its totals. A row of ``outcomes`` starts with a search's
+    effort, which ends below 0 unless the search was complete. It then gets the number of collections and their weight.
 
     ``goal`` is the target, the ``capacity`` of the prices, and a weight at which to stop once ``out`` is
     full. A collection weighs at most that capacity plus its sets' values. Sets are taken in order of rank, so
-    each must have its share of the value still lacking; the last is chosen by plain weight. The search was
-    complete unless ``effort`` ends below 0.
+    each must have its share of the value still lacking; the last is chosen by plain weight.
     """
-    target, capacity, enough = goal[0], goal[1], goal[2]
+    capacity, enough = goal[1], goal[2]
     size, most, page = out.shape[1], out.shape[2], 32
     sets, ranks = np.empty((size, page, most), np.int64), np.empty((size, page, 2), np.int64)
     path = np.zeros((5, size + 1), np.int64)
     at, listed, value, weight, keys = path[0], path[1], path[2], path[3], path[4]
     window, free, seen = np.zeros(4, np.int64), np.zeros(len(price), np.int64), np.empty(len(out), np.int64)
-    found, best, level = 0, -HUGE, 0
-    at[0] = listed[0] = -1
-    while level >= 0:
-        final = level == size - 1
-        floor = target - weight[level] if final else -((capacity + value[level] - target) // (size - level))
-        if at[level] == listed[level]:
-            window[0], window[1] = floor, HUGE
-            if listed[level] == page:
-                window[1], window[2] = ranks[level, page - 1, 0], ranks[level, page - 1, 1] - 1
-            elif listed[level] >= 0:
+    for draw in range(len(matrices)):
+        task, effort = (matrices[draw], task[1], task[2], task[3]), outcomes[draw]
+        target, found, best, level = goal[0], 0, -HUGE, 0
+        at[0] = listed[0] = -1
+        while level >= 0:
+            final = level == size - 1
+            floor = (
+                target - weight[level] if final else -((capacity + value[level] - target) // (size - level))
+            )
+            if at[level] == listed[level]:
+                window[0], window[1] = floor, HUGE
+                if listed[level] == page:
+                    window[1], window[2] = ranks[level, page - 1, 0], ranks[level, page - 1, 1] - 1
+                elif listed[level] >= 0:
+                    level -= 1
+                    continue
+                elif level and not final:
+                    window[1], window[2] = (
+                        ranks[level - 1, at[level - 1] - 1, 0],
+                        ranks[level - 1, at[level - 1] - 1, 1],
+                    )
+                for event in range(len(held)):
+                    held[event] &= BANNED | ((1 << level) - 1)
+                prices, tolls = (free, cuts[:0]) if final else (price, cuts)
+                listed[level], unexamined = best_sets(
+                    task, prices, tolls, held, window, sets[level], ranks[level], effort
+                )
+                at[level] = 0
+                if unexamined > -HUGE or effort[0] < 0:
+                    effort[0] = -1
+                    break
+                continue
+            members, rank = sets[level, at[level]], ranks[level, at[level]]
+            at[level] += 1
+            if rank[0] < floor:
                 level -= 1
                 continue
-            elif level and not final:
-                window[1], window[2] = (
-                    ranks[level - 1, at[level - 1] - 1, 0],
-                    ranks[level - 1, at[level - 1] - 1, 1],
-                )
-            for event in range(len(held)):
-                held[event] &= BANNED | ((1 << level) - 1)
-            prices, tolls = (free, cuts[:0]) if final else (price, cuts)
-            listed[level], unexamined = best_sets(
-                task, prices, tolls, held, window, sets[level], ranks[level], effort
-            )
-            at[level] = 0
-            if unexamined > -HUGE or effort[0] < 0:
-                effort[0] = -1
+            if not final:
+                for event in range(len(held)):
+                    held[event] &= BANNED | ((1 << level) - 1)
+                for event in members:
+                    if event >= 0:
+                        held[event] |= 1 << level
+                weigh(task, sets[level, at[level] - 1 : at[level]], weight[level + 1 :])
+                weight[level + 1] += weight[level]
+                value[level + 1] = value[level] + rank[0]
+                keys[level + 1] = keys[level] + rank[1] * (rank[1] | 1)
+                level += 1
+                at[level] = listed[level] = -1
+                continue
+            if weight[level] + rank[0] > best:
+                found, best = 0, weight[level] + rank[0]
+            key, new = keys[level] + rank[1] * (rank[1] | 1), True
+            for earlier in range(found):
+                new &= seen[earlier] != key
+            if new:
+                seen[found] = key
+                for row in range(size):
+                    for member in range(most):
+                        out[found, row, member] = sets[row, at[row] - 1, member]
+                found += 1
+            if found == len(out) and best >= enough:
                 break
-            continue
-        members, rank = sets[level, at[level]], ranks[level, at[level]]
-        at[level] += 1
-        if rank[0] < floor:
-            level -= 1
-            continue
-        if not final:
-            for event in range(len(held)):
-                held[event] &= BANNED | ((1 << level) - 1)
-            for event in members:
-                if event >= 0:
-                    held[event] |= 1 << level
-            weigh(task, sets[level, at[level] - 1 : at[level]], weight[level + 1 :])
-            weight[level + 1] += weight[level]
-            value[level + 1] = value[level] + rank[0]
-            keys[level + 1] = keys[level] + rank[1] * (rank[1] | 1)
-            level += 1
-            at[level] = listed[level] = -1
-            continue
-        if weight[level] + rank[0] > best:
-            found, best = 0, weight[level] + rank[0]
-        key, new = keys[level] + rank[1] * (rank[1] | 1), True
-        for earlier in range(found):
-            new &= seen[earlier] != key
-        if new:
-            seen[found] = key
-            for row in range(size):
-                for member in range(most):
-                    out[found, row, member] = sets[row, at[row] - 1, member]
-            found += 1
-        if found == len(out) and best >= enough:
-            break
-        target = best + 1 if found == len(out) else best
-    return found, best
-
-
-@kernel
-def reach(
-    task: Task, matrices: Bits, price: Ints, cuts: Ints, held: Ints, goal: Ints, out: Ints, outcomes: Ints
-) -> None:
-    """`best_collections` in each of ``matrices``. A row of ``outcomes`` is its effort and the number found."""
-    for draw in range(len(matrices)):
-        other = (matrices[draw], task[1], task[2], task[3])
-        outcomes[draw, 1], _ = best_collections(other, price, cuts, held, goal, out, outcomes[draw])
+            target = best + 1 if found == len(out) else best
+        outcomes[draw, 1], outcomes[draw, 2] = found, best
