@@ -43,10 +43,11 @@ def lay_out(features: Features, fit: Margins) -> tuple[Ints, Layout]:
 
     band, opened = np.zeros(len(first), np.int64), 0
     remaining = np.searchsorted(block, block[first], side="right") - first
-    for number, start in enumerate(first[1:], 1):
+    for number, start in enumerate(first[1:].tolist(), 1):
         full = min(start - opened, remaining[number]) >= MIN_BAND
         closes = block[start] != block[opened] or (full and burden[opened] - burden[start] >= width[start])
-        band[number], opened = band[number - 1] + closes, start if closes else opened
+        band[number], opened = int(closes), start if closes else opened
+    band = band.cumsum()
 
     starts = np.concatenate([[0], np.cumsum(-(-sizes // 64))])
     slots = np.full(64 * starts[-1], -1)
@@ -94,6 +95,22 @@ def classes_of(slots: Ints, layout: Layout, tumours: int) -> Ints:
         slots >= 0
     ]
     return classes
+
+
+def among(slots: Ints, layout: Layout, tumours: NDArray[np.bool_]) -> tuple[Ints, Layout]:
+    """What `lay_out` gives for some of its blocks alone, from a mask of their tumours."""
+    kept, sizes = tumours[slots[64 * layout.starts[:-1]]], np.diff(layout.starts)
+    words, classes = np.flatnonzero(np.repeat(kept, sizes)), np.flatnonzero(kept)
+    return slots.reshape(-1, 64)[words].ravel(), layout._replace(
+        bits=layout.bits.take(words, axis=1),
+        masks=layout.masks.take(words, axis=1),
+        chance=layout.chance.take(classes, axis=1),
+        own_chance=layout.own_chance.take(classes, axis=1),
+        starts=np.append(0, np.cumsum(sizes[kept])),
+        band=layout.band[kept],
+        totals=layout.totals[kept],
+        squares=layout.squares[kept],
+    )
 
 
 def of_sets(slots: Ints, layout: Layout, sets: list[list[int]], groups: NDArray[np.bool_]) -> Layout:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oncoscale.arrays import Floats, Ints
-from oncoscale.background.margins_kernels import tally
+from oncoscale.background.margins_kernels import FACTOR, SQUARES, balance, tally
 from oncoscale.features import Features, unpack
 from oncoscale.features.matrix import ones
 
@@ -112,35 +112,38 @@ def _fit(features: Features, strata: Ints, events: NDArray[np.bool_], own: NDArr
     blocks = max(block.max(initial=0) + 1, 1)
     totals, event_counts = tally_blocks(whole, events, block, blocks)
     counts = tally_blocks(features, own, block, blocks)[1]
+    ones_in = np.bincount(block + 1, totals, blocks + 1)[1:]
 
-    feature_odds = np.zeros((len(features), blocks))
-    tumour_odds, squares = np.zeros(tumours), np.zeros(tumours)
-    for number in np.unique(block[totals > 0]):
-        # Only distinct totals need a factor.
-        members = np.flatnonzero((block == number) & (totals > 0))
-        burdens, burden_of, per_burden = np.unique(totals[members], return_inverse=True, return_counts=True)
-        sizes, per_size = np.unique(event_counts[event_counts[:, number] > 0, number], return_counts=True)
-        by_burden, by_size = burdens / np.sqrt(burdens @ per_burden), sizes / np.sqrt(burdens @ per_burden)
-        for _ in range(200):
-            by_size, _ = _step(by_size, by_burden, per_burden, sizes)
-            by_burden, error = _step(by_burden, by_size, per_size, burdens)
-            if error < 1e-7:
-                break
-        odds = np.outer(by_burden, by_size)
-        tumour_odds[members] = by_burden[burden_of]
-        squares[members] = ((odds / (1 + odds)) ** 2 * per_size).sum(axis=1)[burden_of]
+    # Only the distinct totals of a block need a factor.
+    (event, event_block), members = np.nonzero(event_counts), np.flatnonzero(totals)
+    row, row_block = np.nonzero(counts * (ones_in > 0))
+    sides = [
+        _classes(event_block, event_counts[event, event_block], ones_in),
+        _classes(block[members], totals[members], ones_in),
+        _classes(row_block, counts[row, row_block], ones_in),
+    ]
+    tables, starts, places = zip(*sides, strict=True)
+    classes, first = np.hstack(tables), np.cumsum([0, *(table.shape[1] for table in tables[:-1])])
+    balance(classes, np.array(starts) + first[:, None])
 
-        present = counts[:, number] > 0
-        wanted, wanted_of = np.unique(counts[present, number], return_inverse=True)
-        factors = np.exp(np.interp(wanted, sizes, np.log(by_size)))
-        for _ in range(50):
-            factors, error = _step(factors, by_burden, per_burden, wanted)
-            if error < 1e-7:
-                break
-        feature_odds[np.flatnonzero(own)[present], number] = factors[wanted_of]
-    return Margins(
-        own, int(event_counts.any(axis=1).sum()), block, feature_odds, tumour_odds, totals, squares
-    )
+    feature_odds, (tumour_odds, squares) = np.zeros((len(features), blocks)), np.zeros((2, tumours))
+    tumour_odds[members], squares[members] = classes[[FACTOR, SQUARES]][:, first[1] + places[1]]
+    feature_odds[np.flatnonzero(own)[row], row_block] = classes[FACTOR, first[2] + places[2]]
+    occurring = int(np.count_nonzero(np.bincount(event)))
+    return Margins(own, occurring, block, feature_odds, tumour_odds, totals, squares)
+
+
+def _classes(block: Ints, totals: Ints, ones_in: Floats) -> tuple[Floats, Ints, Ints]:
+    """The table of classes for `balance`, each block's first class and then the end, and each given total's class."""
+    most = np.zeros(len(ones_in), np.int64)
+    np.maximum.at(most, block, totals)
+    edges = np.append(0, np.cumsum(most + 1))
+    members = np.bincount(keys := edges[block] + totals)
+    used = np.flatnonzero(members)
+    own = np.searchsorted(edges, used, side="right") - 1
+    total = used - edges[own]
+    table = np.array([total / np.sqrt(ones_in[own]), total, members[used], np.zeros(len(used))])
+    return table, np.searchsorted(used, edges), (np.cumsum(members > 0) - 1)[keys]
 
 
 def _blocks(whole: Features, events: NDArray[np.bool_], strata: Ints) -> Ints:
@@ -166,13 +169,3 @@ def tally_blocks(features: Features, rows: NDArray[np.bool_], block: Ints, block
         np.require(features.bits, requirements=["C", "W"]), np.flatnonzero(rows), block, per_tumour, per_block
     )
     return per_tumour, per_block
-
-
-def _step(factors: Floats, others: Floats, weights: Ints, totals: Ints) -> tuple[Floats, float]:
-    """One damped Newton step of each factor towards its total, and the largest error before it."""
-    odds = np.outer(factors, others)
-    miss = 1 / (1 + odds)
-    expected = odds * miss * weights
-    error = totals - expected.sum(axis=1)
-    step = np.clip(error / (expected * miss).sum(axis=1), -1, 1)
-    return np.clip(factors * np.exp(step), 1e-12, 1e12), np.abs(error).max(initial=0)

@@ -1,4 +1,6 @@
-"""Kernels over bit-packed features: their totals, and the cells of the overlap test."""
+"""Kernels over bit-packed features: their totals, the fit to those, and the cells of the overlap test."""
+
+import math
 
 import numpy as np
 
@@ -6,6 +8,9 @@ from oncoscale.arrays import Bits, Floats, Ints
 from oncoscale.defaults import MAX_Q
 from oncoscale.jit import kernel, popcount
 from oncoscale.stats.tails import BLOCK, INSIDE, ODDS, SUCCESSES, TRIALS, overlap_tail
+
+#: The rows of a table of classes: tumours, or features, of one block that have one total and so one factor.
+FACTOR, TOTAL, MEMBERS, SQUARES = range(4)
 
 
 @kernel
@@ -21,6 +26,39 @@ def tally(bits: Bits, rows: Ints, block: Ints, per_tumour: Ints, per_block: Ints
                 if block[tumour] >= 0:
                     per_tumour[tumour] += 1
                     per_block[number, block[tumour]] += 1
+
+
+@kernel
+def balance(classes: Floats, starts: Ints) -> None:
+    """Fit each class's ``FACTOR`` to its ``TOTAL`` by damped Newton steps, and give its sum of squared probabilities.
+
+    The three rows of ``starts`` give each block's first class, and then the end: of the events, of the tumours, and of
+    further features. The first two are fitted to each other in turn, and the third to the tumours.
+    """
+    for block in range(starts.shape[1] - 1):
+        side = steps = 0
+        while side < 3:
+            other, worst = 0 if side == 1 else 1, 0.0
+            for own in range(starts[side, block], starts[side, block + 1]):
+                factor, expected, variance = classes[FACTOR, own], 0.0, 0.0
+                for each in range(starts[other, block], starts[other, block + 1]):
+                    odds = factor * classes[FACTOR, each]
+                    miss = 1.0 / (1.0 + odds)
+                    expected += odds * miss * classes[MEMBERS, each]
+                    variance += odds * miss * classes[MEMBERS, each] * miss
+                error = classes[TOTAL, own] - expected
+                factor *= math.exp(min(max(error / variance, -1.0), 1.0))
+                classes[FACTOR, own], classes[SQUARES, own] = (
+                    min(max(factor, 1e-12), 1e12),
+                    expected - variance,
+                )
+                worst = max(worst, abs(error))
+            # Totals that no factors can meet, as of a gene in every tumour, are only approached.
+            steps += 1
+            if side > 0 and (worst < 1e-7 or steps >= (400 if side == 1 else 50)):
+                side, steps = side + 1, 0
+            elif side < 2:
+                side = other
 
 
 @kernel

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oncoscale.arrays import Floats, Ints
-from oncoscale.background.bands import Layout, bootstrap, classes_of, lay_out, of_sets
+from oncoscale.background.bands import Layout, among, bootstrap, classes_of, lay_out, of_sets
 from oncoscale.background.margins import fit_margins, fusion_margins, ignoring_burden
 from oncoscale.background.margins_kernels import fill_cells, test_rows
 from oncoscale.defaults import MAX_Q
@@ -94,6 +94,14 @@ class OverlapTest:
         # Of two features the one of higher rank is redrawn: a copy-number event, else a rare fusion, else the commoner.
         self._rank = np.argsort(np.lexsort((np.array(features.names, str), features.counts, self._kind)))
 
+    def within(self, tumours: NDArray[np.bool_]) -> "OverlapTest":
+        """The tests of pairs, and `joint` and `against`, in some of the strata, from a mask of their tumours."""
+        part = copy.copy(self)
+        laid = (among(*own, tumours) for own in zip(self._slots, self._layouts, strict=True))
+        part._slots, part._layouts = zip(*laid, strict=True)
+        part._plain = self._plain and among(*self._plain, tumours)
+        return part
+
     def resampled(self, rows: Ints, rng: np.random.Generator) -> "OverlapTest":
         """A bootstrap sample of some features, numbered anew. Tumours are drawn within classes of burden.
 
@@ -164,7 +172,7 @@ class OverlapTest:
 
         by_burden = self._explained_by_burden(groups)
         typical = np.array([_median_total(*own) for own in zip(self._slots, self._layouts, strict=True)])
-        tumours = ones(layouts[0].bits[which])
+        tumours = ones(layouts[0].bits)[which]
         biased = ~(np.sqrt(tumours * by_burden[group].clip(0)) <= NEGLIGIBLE_BIAS * typical[kinds])
         p = np.where(biased, np.maximum(p, [plain.p, plain.mid]), p)
         p[:, held.excess * plain.excess <= 0] = 1
@@ -222,12 +230,13 @@ def _set_tail(layouts: Sequence[Layout], order: Ints) -> tuple[float, float, flo
 def _run(
     least_z: float, layouts: Sequence[Layout], kinds: Ints, tests: Ints, given: int, side: Side
 ) -> Tails:
-    tasks = [
-        (kinds[start : start + _TESTS_PER_TASK], tests[start : start + _TESTS_PER_TASK])
-        for start in range(0, max(len(tests), 1), _TESTS_PER_TASK)
-    ]
     work = partial(_test, least_z, layouts, given, _SIDES[side])
-    return Tails(*(np.concatenate(pmap(work, tasks)) if len(tasks) > 1 else work(tasks[0])).T)
+    if len(tests) <= _TESTS_PER_TASK:
+        return Tails(*work((kinds, tests)).T)
+    cuts = range(_TESTS_PER_TASK, len(tests), _TESTS_PER_TASK)
+    return Tails(
+        *np.concatenate(pmap(work, zip(np.split(kinds, cuts), np.split(tests, cuts), strict=True))).T
+    )
 
 
 def _test(

@@ -81,9 +81,15 @@ def pair_rows(group: Group) -> Iterator[Row]:
     Each side is held to the burden of its commonest event's kind.
     """
     events, pairs, sides = group.events, [], list[list[int]]()
+    if len(group.modules) < 2:
+        return
+    members = np.unique(np.concatenate([module.events for module in group.modules]))
+    a, b = np.repeat(members, len(members)), np.tile(members, len(members))
+    barred = np.zeros((members[-1] + 1,) * 2, bool)
+    barred[a, b] = (links(events, a, b) > 0) | (a == b)
     for (first, one), (second, other) in combinations(enumerate(group.modules, 1), 2):
         a, b = np.array(list(product(one.events, other.events))).T
-        linked = (links(events, a, b) > 0) | (a == b)
+        linked = barred[a, b]
         out = sorted({*a[linked], *b[linked]})
         kept = [[event for event in module.events if event not in out] for module in (one, other)]
         if all(kept):

@@ -106,17 +106,20 @@ def compare_groups(
 
 
 def _comparisons(masks: dict[str, Mask], cancers: pl.Series | None) -> _Comparisons:
-    scopes = {WHOLE_COHORT: masks}
+    groups = np.stack(list(masks.values()))
+    grouped = groups.any(axis=0)
+    scopes = {WHOLE_COHORT: grouped}
     for cancer in () if cancers is None or cancers.n_unique() < 2 else cancers.unique().sort():
-        own = {name: mask & (cancers == cancer).to_numpy() for name, mask in masks.items()}
-        scopes[f"{cancer} (type)" if cancer == WHOLE_COHORT else cancer] = own
+        scopes[f"{cancer} (type)" if cancer == WHOLE_COHORT else cancer] = (
+            grouped & (cancers == cancer).to_numpy()
+        )
     rows, inside, among = [], [], []
-    for cancer, own in scopes.items():
-        everyone = np.logical_or.reduce(list(own.values()))
-        for name, mask in own.items():
-            if min(mask.sum(), everyone.sum() - mask.sum()) >= MIN_SAMPLES:
-                rows.append((cancer, name, sum(bool(other.any()) for other in own.values())))
-                inside.append(mask)
+    for cancer, everyone in scopes.items():
+        sizes = np.count_nonzero(groups[:, everyone], axis=1)
+        for name, mask, size in zip(masks, groups, np.minimum(sizes, sizes.sum() - sizes), strict=True):
+            if size >= MIN_SAMPLES:
+                rows.append((cancer, name, np.count_nonzero(sizes)))
+                inside.append(mask & everyone)
                 among.append(everyone)
     table = pl.DataFrame(rows, ["cancer_type", "group", "groups"], orient="row")
     return _Comparisons(table, np.stack(inside), np.stack(among))
@@ -141,7 +144,9 @@ def _listed(features: Features, sets: pl.DataFrame | None) -> tuple[dict[str, li
 def _counts(bits: np.ndarray, members: list[list[int]], tumours: Mask) -> Ints:
     """Sets x rows of ``tumours``: how many of them have every member."""
     shared = np.array([np.bitwise_and.reduce(bits[rows]) for rows in members], np.uint64)
-    return np.stack([ones(shared.reshape(-1, bits.shape[1]) & own) for own in pack(tumours)], 1)
+    shared, masks = shared.reshape(-1, bits.shape[1]), [own.tobytes() for own in pack(tumours)]
+    distinct = {own: ones(shared & np.frombuffer(own, np.uint64)) for own in set(masks)}
+    return np.stack([distinct[own] for own in masks], 1)
 
 
 def _planned(
@@ -180,13 +185,19 @@ def _screened(others: Features, comparisons: _Comparisons) -> tuple[Ints, Ints]:
     keys = np.ascontiguousarray(np.packbits(masks, axis=0).T)
     _, first, cell = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True)
     totals, counts = tally_blocks(others, np.ones(len(others), bool), cell, len(first))
-    rows = []
-    for inside, among in zip(comparisons.inside, comparisons.among, strict=True):
-        own, every = (counts[:, mask[first]].sum(axis=1) for mask in (inside, among))
+    rows, counts, scopes = [], np.ascontiguousarray(counts.T), dict[str, Ints]()
+    for scope, inside, among in zip(
+        comparisons.table["cancer_type"], comparisons.inside, comparisons.among, strict=True
+    ):
+        if scope not in scopes:
+            scopes[scope] = counts[among[first]].sum(axis=0)
+        own = counts[inside[first]].sum(axis=0)
+        enough = np.flatnonzero(own >= MIN_SAMPLES)
+        own, every = own[enough], scopes[scope][enough]
         part = max(inside.sum() / among.sum(), totals[inside].sum() / max(totals[among].sum(), 1))
         z = (own - every * part) / np.sqrt(np.maximum(every * part * (1 - part), 1e-9))
-        high = np.flatnonzero((z >= SCREEN_Z) & (own >= MIN_SAMPLES))
-        rows.append(high[np.argsort(-z[high], kind="stable")[:SCREENED]])
+        high = np.flatnonzero(z >= SCREEN_Z)
+        rows.append(enough[high[np.argsort(-z[high], kind="stable")[:SCREENED]]])
     return np.concatenate(rows), np.repeat(np.arange(len(rows)), list(map(len, rows)))
 
 

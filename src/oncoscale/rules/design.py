@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -42,18 +43,25 @@ class Design:
 
     def types(self, features: Features) -> Ints:
         """Each tumour's cancer type, numbered in the order of their names."""
-        return 0 * features.strata if self.cancers is None else _numbered(self.cancers)
+        return 0 * features.strata if self._types is None else self._types
 
     def with_classes(self, strata: Ints) -> Ints:
         """Strata divided by class of hypermutation. A tumour of -1 stays left out."""
-        if self.classes is None:
+        if self._classes is None:
             return strata
-        classes = _numbered(self.classes)
-        return np.where(strata < 0, -1, strata * (classes.max() + 1) + classes)
+        return np.where(strata < 0, -1, strata * (self._classes.max() + 1) + self._classes)
+
+    @cached_property
+    def _types(self) -> Ints | None:
+        return _numbered(self.cancers)
+
+    @cached_property
+    def _classes(self) -> Ints | None:
+        return _numbered(self.classes)
 
 
-def _numbered(labels: pl.Series) -> Ints:
-    return labels.rank("dense").to_numpy().astype(np.int64) - 1
+def _numbered(labels: pl.Series | None) -> Ints | None:
+    return None if labels is None else labels.rank("dense").to_numpy().astype(np.int64) - 1
 
 
 class Weights:

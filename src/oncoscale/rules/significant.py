@@ -1,8 +1,9 @@
 """The default search: sets whose members occur together beyond chance, and beyond their subsets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -44,12 +45,33 @@ _SCHEMA = pl.Schema(
 )
 
 
+_NO_SETS = _SCHEMA.to_frame()
+_SETS = pl.Schema({**_SCHEMA, "q": pl.Float64(), "total": pl.Int64(), "expected": pl.Float64()})
+_SPLITS = pl.Schema(
+    {
+        "set": pl.Int64(),
+        **dict.fromkeys(("antecedent", "consequent"), pl.List(pl.Int64())),
+        **dict.fromkeys(("left", "right", "samples", "total"), pl.Int64()),
+        **dict.fromkeys(("p", "q"), pl.Float64()),
+    }
+)
+
+
 @dataclass(frozen=True)
 class _Search:
     features: Features
-    design: Design
+    prior: Floats
+    types: Ints
     free: Mask  # features x features: not linked
     max_size: int
+
+
+class _Task(NamedTuple):
+    """Some tumours, the test among them alone, and the fewest of them that a set needs."""
+
+    tumours: Mask
+    test: OverlapTest
+    least: int
 
 
 def significant_sets(
@@ -63,15 +85,31 @@ def significant_sets(
     a, b = all_pairs(len(features))
     free = np.zeros((len(features), len(features)), bool)
     free[a, b] = free[b, a] = links(features, a, b) == 0
-    search, strata = _Search(features, design, free, max_size), features.strata
+    search = _Search(
+        replace(features, parent=None), design.prior(features), design.types(features), free, max_size
+    )
+    strata, everyone = features.strata, np.ones(len(features.samples), bool)
     parts = {name: mask for name, mask in masks.items() if MIN_SAMPLES <= mask.sum() < len(mask)}
-    masks = {WHOLE_COHORT: np.ones(len(strata), bool), **parts}
+    masks = {WHOLE_COHORT: everyone, **parts}
     least = [
         MIN_SAMPLES if min_support is None else max(least_count(min_support, mask.sum()), 2)
         for mask in masks.values()
     ]
-    tasks = [(np.where(mask, strata, -1), count) for mask, count in zip(masks.values(), least, strict=True)]
-    pooling = [(0 * strata, least[0])] if strata.max(initial=0) > 0 else []
+
+    def test_of(strata: Ints) -> OverlapTest:
+        return OverlapTest(features, strata=design.with_classes(strata), rough=True)
+
+    # Each stratum is fitted by itself, so one fit serves all the groups.
+    group = np.full(len(strata), -1)
+    for number, mask in enumerate(parts.values()):
+        group[mask] = number
+    divided = np.where(group < 0, -1, strata * len(parts) + group)
+    whole_test = in_groups = test_of(strata)
+    if parts and len(np.unique(strata * (len(parts) + 1) + group)) > len(np.unique(strata)):
+        in_groups = test_of(divided)
+    tests = [whole_test, *map(in_groups.within, parts.values())]
+    tasks = list(map(_Task, masks.values(), tests, least))
+    pooling = [_Task(everyone, test_of(0 * strata), least[0])] if strata.max(initial=0) > 0 else []
     # Groups are uneven tasks, so with many pairs each group's tests are spread instead.
     work = partial(_candidates, search)
     found = (
@@ -83,41 +121,50 @@ def significant_sets(
     # The whole cohort has half of the error rate, and the groups share the other half by their sizes.
     grouped = sum(mask.sum() for mask in parts.values())
     shares = [1 / (1 + bool(parts)), *(mask.sum() / grouped / 2 for mask in parts.values())]
+    sizes = [len(sets) for sets in found[: len(masks)]]
     tested = _with_q(
-        pl.concat(
-            sets.with_columns(pl.col("share") * share, group=pl.lit(name))
-            for sets, name, share in zip(found, masks, shares, strict=False)
+        pl.concat(found[: len(masks)]).with_columns(
+            pl.col("share") * np.repeat(shares, sizes), group=np.repeat(range(len(masks)), sizes)
         )
     )
-    groups = []
-    for (name, mask), count in zip(masks.items(), least, strict=True):
-        sets = _closed(tested.filter(pl.col("group") == name, pl.col("q") < MAX_Q))
-        groups.append(_group(features, name, mask, count, sets))
-    whole = tested.filter(pl.col("group") == WHOLE_COHORT)
-    return groups, _explained(search, whole, _with_q(found[-1]) if pooling else whole.clear())
+    passed = tested.filter(pl.col("q") < MAX_Q).partition_by("group", as_dict=True)
+    none = _SETS.to_frame(), _SPLITS.to_frame()
+    groups = [
+        Group(
+            name,
+            "",
+            mask,
+            count,
+            True,
+            *(_read(features, mask, _closed(passed[key])) if key in passed else none),
+        )
+        for key, (name, mask), count in zip(np.ndindex(len(masks)), masks.items(), least, strict=True)
+    ]
+    whole = tested.filter(group=0)
+    return groups, _explained(features, whole_test, whole, _with_q(found[-1]) if pooling else whole.clear())
 
 
 def _with_q(sets: pl.DataFrame) -> pl.DataFrame:
     return sets.with_columns(q=weighted_q(sets["p"].to_numpy(), sets["share"].to_numpy()))
 
 
-def _candidates(search: _Search, task: tuple[Ints, int]) -> pl.DataFrame:
-    """The sets with a nominal p in the tumours of some strata, each size grown from the size before."""
-    (strata, least), features = task, search.features
-    bits = features.bits & pack(strata >= 0)
+def _candidates(search: _Search, task: _Task) -> pl.DataFrame:
+    """The sets with a nominal p in a task's tumours, each size grown from the size before."""
+    (tumours, test, least), features = task, search.features
+    bits = features.bits & pack(tumours)
     frequent = ones(bits) >= least
     sets = np.argwhere(np.triu(search.free & frequent & frequent[:, None]))
-    parts = [pl.DataFrame(schema=_SCHEMA)]
+    parts = [_NO_SETS]
     if len(sets) == 0:
-        return parts[0]
-    design, partners = search.design, np.zeros_like(search.free)
-    test = OverlapTest(features, strata=design.with_classes(strata), rough=True)
-    types = np.where(strata < 0, -1, design.types(features))
-    weights = Weights(features.take(frequent), design.prior(features)[frequent], types)
+        return _NO_SETS
+    partners = np.zeros_like(search.free)
+    weights = Weights(features.take(frequent), search.prior[frequent], np.where(tumours, search.types, -1))
     by_size, place = NEXT_SIZE ** np.arange(search.max_size - 1), np.cumsum(frequent) - 1
     for size, of_size in enumerate(by_size / by_size.sum(), 2):
         samples = together(bits, sets)
         sets, samples = sets[samples >= least], samples[samples >= least]
+        if not len(sets):
+            break
         share = of_size * weights.shares(place[sets])
         useful = np.minimum(NOMINAL, FINDINGS * MAX_Q * share) if 2 < size == search.max_size else NOMINAL
         excess, p = _weakest(test, sets, useful)
@@ -183,43 +230,39 @@ def _closed(sets: pl.DataFrame) -> pl.DataFrame:
     return sets.filter(pl.Series([row not in covered for row in rows], dtype=pl.Boolean))
 
 
-def _group(features: Features, name: str, mask: Mask, least: int, sets: pl.DataFrame) -> Group:
-    """The group with its sets, and every way to read each as a rule."""
+def _read(features: Features, mask: Mask, sets: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A group's sets, and every way to read each as a rule."""
     inside, assayed, rules, totals = pack(mask), features.assayed, [], []
 
     def count(tumours: Bits, members: list[int]) -> int:
         return int(ones(tumours & np.bitwise_and.reduce(features.bits[members])))
 
-    for number, members in enumerate(sets["members"].to_list()):
+    for number, (members, samples, p, q) in enumerate(sets.select("members", "samples", "p", "q").rows()):
         tumours = inside & np.bitwise_and.reduce(assayed[members])
         totals.append(int(ones(tumours)))
         for size in range(1, len(members)):
             for right in map(list, combinations(members, size)):
                 left = [member for member in members if member not in right]
-                rules.append((number, left, right, count(tumours, left), count(tumours, right)))
+                counts = count(tumours, left), count(tumours, right), samples, totals[-1]
+                rules.append((number, left, right, *counts, p, q))
     sets = sets.with_columns(total=pl.Series(totals, dtype=pl.Int64), expected=_expected("excess"))
-    lists = dict.fromkeys(("antecedent", "consequent"), pl.List(pl.Int64))
-    splits = pl.DataFrame(
-        rules, {"set": pl.Int64, **lists, "left": pl.Int64, "right": pl.Int64}, orient="row"
-    )
-    splits = splits.hstack(sets.select("samples", "total", "p", "q")[splits["set"]])
-    return Group(name, "", mask, least, True, sets, splits)
+    return sets.select(_SETS.names()), pl.DataFrame(rules, _SPLITS, orient="row")
 
 
 def _expected(excess: str) -> pl.Expr:
     return (pl.col("samples") - pl.col(excess)).clip(0)
 
 
-def _explained(search: _Search, within: pl.DataFrame, pooled: pl.DataFrame) -> pl.DataFrame:
+def _explained(
+    features: Features, test: OverlapTest, within: pl.DataFrame, pooled: pl.DataFrame
+) -> pl.DataFrame:
     """The sets that are significant only while the strata are ignored."""
     pooled = _closed(pooled.filter(pl.col("q") < MAX_Q)).select(
         "members", "samples", pooled_excess="excess", pooled_q="q"
     )
     if pooled.is_empty():
         return pooled
-    features, parts = search.features, []
-    test = OverlapTest(features, strata=search.design.with_classes(features.strata))
-    names = features.samples["stratum"].unique().sort()
+    names, parts = features.samples["stratum"].unique().sort(), []
     for part in pooled.with_columns(size=pl.col("members").list.len()).partition_by("size"):
         sets = np.array(part["members"].to_list())
         excess, p = _weakest(test, sets, 1.0)

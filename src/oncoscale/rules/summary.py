@@ -62,7 +62,7 @@ def summarise(features: Features, groups: list[Group], limits: Settings) -> dict
     sets = sets.with_columns(unique=_unique("genes")).sort(
         "q", "p", "order", -pl.col("samples"), "size", "genes"
     )
-    rules = _stack(groups, [_passing(group.rules, limits) for group in groups]).with_columns(
+    rules = _passing(_stack(groups, [group.rules for group in groups]), limits).with_columns(
         support, spell(features, "antecedent"), spell(features, "consequent")
     )
     rules = rules.with_columns(unique=_unique("antecedent", "consequent")).sort(
@@ -78,10 +78,11 @@ def summarise(features: Features, groups: list[Group], limits: Settings) -> dict
 
 
 def _stack(groups: list[Group], frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(
-        frame.with_columns(group=pl.lit(group.name), cancer=pl.lit(group.cancer), order=order)
-        for order, (group, frame) in enumerate(zip(groups, frames, strict=True))
+    order = np.repeat(np.arange(len(groups)), [len(frame) for frame in frames])
+    named = pl.DataFrame(
+        {"group": [group.name for group in groups], "cancer": [group.cancer for group in groups]}
     )
+    return pl.concat(frames).with_columns(*named[order], order=order)
 
 
 def _unique(*columns: str) -> pl.Expr:
@@ -96,7 +97,7 @@ def _passing(rules: pl.DataFrame, limits: Settings) -> pl.DataFrame:
         rules = rules.filter(pl.col("consequent").list.len() <= limits.max_consequent)
     bound = pl.lit(limits.min_confidence)
     if limits.keep_best:
-        bound = pl.min_horizontal(bound, confidence.max().over("set"))
+        bound = pl.min_horizontal(bound, confidence.max().over("order", "set"))
     return rules.with_columns(
         confidence=confidence,
         lift=lift,
