@@ -112,7 +112,7 @@ def _fit(features: Features, strata: Ints, events: NDArray[np.bool_], own: NDArr
     blocks = max(block.max(initial=0) + 1, 1)
     totals, event_counts = tally_blocks(whole, events, block, blocks)
     counts = tally_blocks(features, own, block, blocks)[1]
-    ones_in = np.bincount(block + 1, totals, blocks + 1)[1:]
+    ones_in = event_counts.sum(axis=0)
 
     # Only the distinct totals of a block need a factor.
     (event, event_block), members = np.nonzero(event_counts), np.flatnonzero(totals)
@@ -133,7 +133,7 @@ def _fit(features: Features, strata: Ints, events: NDArray[np.bool_], own: NDArr
     return Margins(own, occurring, block, feature_odds, tumour_odds, totals, squares)
 
 
-def _classes(block: Ints, totals: Ints, ones_in: Floats) -> tuple[Floats, Ints, Ints]:
+def _classes(block: Ints, totals: Ints, ones_in: Ints) -> tuple[Floats, Ints, Ints]:
     """The table of classes for `balance`, each block's first class and then the end, and each given total's class."""
     most = np.zeros(len(ones_in), np.int64)
     np.maximum.at(most, block, totals)

@@ -119,8 +119,12 @@ class Problem:
         """
         out, held, free = self.rows([*start, *[()] * (self.sets - len(start))]), self._held(), self.free()
         spare, used = len(self.bits) * self.reuse - len(self.banned), 0
-        *matrix, shape = self.task
-        window, ranks, shape = np.array([-HUGE // 2, HUGE, 0, 1]), np.empty((1, 2), np.int64), shape.copy()
+        window, ranks, shape = (
+            np.array([-HUGE // 2, HUGE, 0, 1]),
+            np.empty((1, 2), np.int64),
+            self.task[3].copy(),
+        )
+        task = self.bits, self.counts, self.family, shape
         for number in range(self.sets):
             if number >= len(start):
                 shape[2] = most = min(self.max_size, spare - self.min_size * (self.sets - number - 1))
@@ -130,7 +134,7 @@ class Problem:
                 found = (
                     most >= self.min_size
                     and kernels.best_sets(
-                        (*matrix, shape), free.events, free.cuts, held, window, row, ranks, effort.left
+                        task, free.events, free.cuts, held, window, row, ranks, effort.left
                     )[0]
                 )
                 used += effort.used

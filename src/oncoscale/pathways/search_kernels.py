@@ -134,7 +134,7 @@ def best_sets(
     _sort(events, gains, at[0], end[0])
     effort[0] -= 500 + 10 * total
     found = depth = 0
-    none = np.int64(0)  # a literal 0 would have its callee compiled a second time
+    none = len(sets) - page  # 0, but a literal would have its callee compiled a second time
     while depth >= 0:
         i, last, slots = at[depth], end[depth], most - depth - 1
         later = _best_gain(gains, i + 1, last, least - depth - 1, slots) if i < last else -HUGE
