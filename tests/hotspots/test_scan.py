@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy.stats import betabinom, binom, norm
@@ -13,7 +15,7 @@ from oncoscale.stats.scan import (
     log_expected,
     scan_lines,
 )
-from oncoscale.stats.site_counts import log_site_count_tail, log_tail, tempered
+from oncoscale.stats.site_counts import least_log_tail, log_site_count_tail, log_tail, tempered
 from verification.hotspots import TRUNCATED, bare_background, bare_null, draw_residues, lognormal_sites
 
 
@@ -22,13 +24,13 @@ from verification.hotspots import TRUNCATED, bare_background, bare_null, draw_re
 )
 def test_tail_is_beta_binomial(k, n, share, shape):
     exact = betabinom.pmf(np.arange(k, n + 1), n, shape, shape * (1 - share) / share).sum()
-    assert np.exp(log_tail(float(k), float(n), share, float(shape))) == pytest.approx(exact, rel=1e-4)
+    assert np.exp(log_tail(float(k), float(n), share, float(shape), 0.0)) == pytest.approx(exact, rel=1e-4)
 
 
 def test_long_tails_are_close_and_reach_far():
     exact = betabinom.pmf(np.arange(300, 5001), 5000, 0.5, 0.5 * 399).sum()
-    assert np.exp(log_tail(300.0, 5000.0, 1 / 400, 0.5)) == pytest.approx(exact, rel=0.01)
-    assert -5000 < log_tail(5000.0, 5000.0, 1 / 4000, 0.5) < -1000
+    assert np.exp(log_tail(300.0, 5000.0, 1 / 400, 0.5, 0.0)) == pytest.approx(exact, rel=0.01)
+    assert -5000 < log_tail(5000.0, 5000.0, 1 / 4000, 0.5, 0.0) < -1000
 
 
 @pytest.mark.parametrize(("k", "n"), [(4, 4), (4, 300), (18, 100), (390, 392), (900, 9000)])
@@ -43,7 +45,7 @@ def test_a_site_counts_tail_is_binomial_over_a_log_normal_rate(k, n):
 
 def test_a_tempered_site_count_is_as_rare_under_the_gamma():
     fewer = tempered(18.0, 100.0, 1 / 400, 1.0, np.e - 1)
-    above, reached = (log_tail(k, 82 + k, 1 / 400, 1 / (np.e - 1)) for k in (fewer - 1, fewer))
+    above, reached = (log_tail(k, 82 + k, 1 / 400, 1 / (np.e - 1), 0.0) for k in (fewer - 1, fewer))
     assert fewer < 18 and above > log_site_count_tail(18.0, 100.0, 1 / 400, 1.0) >= reached
     assert tempered(901.0, 983.0, 1 / 400, 1.0, 2.0) == tempered(900.0, 982.0, 1 / 400, 1.0, 2.0) + 1
     assert tempered(3.0, 3.0, 1 / 400, 1.0, 2.0) == 3
@@ -79,7 +81,7 @@ def test_best_window_is_the_best_of_all(number):
             k, weight = counts[inside].sum(), width + (rate[inside] - 1).sum()
             if k >= 2 and k > 46 * weight / 400 and weight <= 200:
                 own = np.average(spread[inside], weights=counts[inside])
-                statistics.append(log_expected(float(k), 46.0, width, weight, own, 400.0) - log_share)
+                statistics.append(log_expected(float(k), 46.0, width, weight, own, 400.0, np.inf) - log_share)
     best = np.zeros(7)
     best_window(np.column_stack([positions, counts, rate, spread]), 0, len(counts), 46.0, 400.0, 1.0, best)
     assert best[STATISTIC] == pytest.approx(min(statistics))
@@ -141,3 +143,14 @@ def test_a_broad_cluster_stays_whole():
     assert not others
     assert 185 <= start <= 205
     assert 235 <= end <= 255
+
+
+@pytest.mark.parametrize("n", [2, 5, 16, 50, 300, 3000])
+def test_the_shortcuts_never_pass_over_a_window_that_is_within_the_limit(n):
+    counts = np.arange(1.0, n + 1)
+    for share, shape in itertools.product((1e-4, 0.01, 0.1, 0.3, 0.5), (0.05, 0.3, 1.0, 3.0, 10.0)):
+        masses = betabinom.pmf(counts, n, shape, shape * (1 - share) / share)
+        for k, tail in zip(counts[: n // 2 + 1], masses[::-1].cumsum()[::-1], strict=False):
+            assert k <= n * share or np.exp(least_log_tail(k, float(n), share, shape)) <= tail
+            exact, cut = (log_tail(k, float(n), share, shape, limit) for limit in (0.0, -6.0))
+            assert cut == exact if exact <= -6 else -6 < cut <= exact

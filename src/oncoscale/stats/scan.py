@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from oncoscale.arrays import Floats
 from oncoscale.jit import kernel
-from oncoscale.stats.site_counts import log_tail, tempered
+from oncoscale.stats.site_counts import least_log_tail, log_tail, tempered
 
 POSITION, COUNT, RATE, SPREAD = range(4)
 
@@ -43,13 +43,22 @@ FIRST, LAST, BAND, EVENTS, WEIGHT, OWN_SPREAD, STATISTIC = range(7)
 
 
 @kernel
-def log_expected(k: float, n: float, width: float, weight: float, spread: float, total: float) -> float:
-    """Log of the number of separate windows like this one that chance fills with ``k`` of ``n`` events."""
+def log_expected(
+    k: float, n: float, width: float, weight: float, spread: float, total: float, limit: float
+) -> float:
+    """Log of the number of separate windows like this one that chance fills with ``k`` of ``n`` events.
+
+    A value above ``limit`` may be too low, though never so low as the limit.
+    """
     shape = 1 / (spread / weight + REGIONAL)
     share = weight / total
+    least = least_log_tail(k, n, share, shape) - math.log(share)
+    if least > limit:
+        return least
     # Sliding windows offer more chances than tiled ones: by the slope of the log tail against log width.
     slope = 1 + shape * math.log((shape + k - 0.5) / (shape + 0.5) / (1 + n * share / shape))
-    return log_tail(k, n, share, shape) + math.log(min(max(slope, 1.0), width) / share)
+    windows = math.log(min(max(slope, 1.0), width) / share)
+    return log_tail(k, n, share, shape, limit - windows) + windows
 
 
 @kernel
@@ -79,7 +88,8 @@ def best_window(
             if line[first, COUNT] > 0 and events >= 2 and events * total > n * weight and 2 * weight <= total:
                 spread = spreads / events
                 if events > fullest or weight < lightest - 1e-9 or spread < evenest - 1e-9:
-                    expected = log_expected(events, n, width, weight, spread * overdispersion, total)
+                    limit = best[STATISTIC] + LOG_SHARES[band]
+                    expected = log_expected(events, n, width, weight, spread * overdispersion, total, limit)
                     if events > fullest:
                         fullest, lightest, evenest = events, weight, spread
                     if expected - LOG_SHARES[band] < best[STATISTIC]:
@@ -105,12 +115,12 @@ def log_p(window: Floats, n: float, total: float, spread: float, extra: float) -
         width, expected = WIDTHS[band], -np.inf
         if window[STATISTIC] < np.inf and band == window[BAND]:
             k = window[EVENTS] + extra
-            expected = log_expected(k, n, width, window[WEIGHT], window[OWN_SPREAD], total)
+            expected = log_expected(k, n, width, window[WEIGHT], window[OWN_SPREAD], total, np.inf)
             wider = min(wider, k)
         elif 2 * width <= total:
             k = max(2.0, math.floor(n * width / total) + 1.0)
             while k < wider:
-                trial = log_expected(k, n, width, width, spread, total)
+                trial = log_expected(k, n, width, width, spread, total, window[STATISTIC] + LOG_SHARES[band])
                 if trial - LOG_SHARES[band] <= window[STATISTIC]:
                     expected, wider = trial, k
                 k += 1
@@ -131,7 +141,7 @@ def window_p(
         count, rate = line[row, COUNT], line[row, RATE]
         cut += count - tempered(count, n, rate / total, rate, line[row, SPREAD])
     own[EVENTS] -= cut
-    expected = log_expected(own[EVENTS], n - cut, WIDTHS[band], own[WEIGHT], own[OWN_SPREAD], total)
+    expected = log_expected(own[EVENTS], n - cut, WIDTHS[band], own[WEIGHT], own[OWN_SPREAD], total, np.inf)
     own[STATISTIC] = expected - LOG_SHARES[band]
     return log_p(own, n - cut, total, spread, extra)
 

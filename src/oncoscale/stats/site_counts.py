@@ -16,15 +16,19 @@ def log_gamma(x: float) -> float:
     shifted = 1.0
     while x < 8:
         shifted, x = shifted * x, x + 1
-    series = (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * x * x)) / (x * x)) / (x * x)) / x
-    return (x - 0.5) * math.log(x) - x + series + math.log(math.sqrt(2 * math.pi) / shifted)
+    inverse = 1 / x
+    square = inverse * inverse
+    series = (1 / 12 - (1 / 360 - (1 / 1260 - square / 1680) * square) * square) * inverse
+    value = (x - 0.5) * math.log(x) - x + series + math.log(2 * math.pi) / 2
+    return value if shifted == 1 else value - math.log(shifted)
 
 
 @kernel
-def log_tail(k: float, n: float, share: float, shape: float) -> float:
+def log_tail(k: float, n: float, share: float, shape: float, limit: float) -> float:
     """Log P(K >= k) for a beta-binomial of ``n`` trials, mean ``share`` and first shape parameter ``shape``.
 
-    Counts up to the mean give 0. After 64 terms the rest is summed as a geometric series.
+    Counts up to the mean give 0. After 64 terms the rest is summed as a geometric series. The sum stops once it is
+    above ``limit``, so a value above that says only so much; with a limit of 0 every value is exact.
     """
     if k <= n * share:
         return 0.0
@@ -33,8 +37,10 @@ def log_tail(k: float, n: float, share: float, shape: float) -> float:
     a, b = shape, shape * (1 - share) / share
     first = log_gamma(n + 1) - log_gamma(k + 1) - log_gamma(n - k + 1) - log_gamma(a + b + n)
     first += log_gamma(a + k) + log_gamma(b + n - k) + log_gamma(a + b) - log_gamma(a) - log_gamma(b)
-    total, term, j = 1.0, 1.0, k
-    while j < n:
+    if first > limit:
+        return min(first, 0.0)
+    total, term, j, enough = 1.0, 1.0, k, 1.001 * math.exp(limit - first)
+    while j < n and total < enough:
         ratio = (n - j) * (a + j) / ((j + 1) * (b + n - j - 1))
         if ratio < 1 and (j >= k + 64 or term < 1e-5 * total):
             total += term * ratio / (1 - ratio)
@@ -43,6 +49,17 @@ def log_tail(k: float, n: float, share: float, shape: float) -> float:
         total += term
         j += 1
     return min(first + math.log(total), 0.0)
+
+
+@kernel
+def least_log_tail(k: float, n: float, share: float, shape: float) -> float:
+    """A quick lower bound on `log_tail`, which shows most windows of a scan to be too empty to matter.
+
+    Below half of the trials the count leans to the right, so that its tail is no lighter than the normal one, which
+    is above ``exp(-z^2 / 2 - 3)`` up to z = 4. Further out, or with a tiny shape, nothing is claimed.
+    """
+    square = (k - n * share) ** 2 * (shape + share) / (n * share * (1 - share) * (shape + n * share))
+    return -square / 2 - 3 if square <= 16 and 2 * k <= n and shape >= 0.05 else -np.inf
 
 
 @kernel
@@ -83,6 +100,6 @@ def tempered(k: float, n: float, share: float, rate: float, spread: float) -> fl
                 low = middle
     heavy = log_site_count_tail(within, rest + within, share, variance)
     fewer = max(3.0, math.floor(rest * share))
-    while fewer < within and log_tail(fewer, rest + fewer, share, rate / spread) > heavy:
+    while fewer < within and log_tail(fewer, rest + fewer, share, rate / spread, heavy) > heavy:
         fewer += 1
     return fewer + k - within

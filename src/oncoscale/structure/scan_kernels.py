@@ -68,7 +68,7 @@ def count_tails(counts: Floats, n: float, share: Floats, shape: Floats, tails: F
     """The log beta-binomial tail of each neighbourhood with two mutations and at most half the weight."""
     for s in range(len(counts)):
         if counts[s] >= 2 and share[s] <= 0.5:
-            tails[s] = log_tail(counts[s], n, share[s], shape[s])
+            tails[s] = log_tail(counts[s], n, share[s], shape[s], 0.0)
 
 
 @kernel
