@@ -6,10 +6,9 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from oncoscale.arrays import Floats
+from oncoscale.arrays import Floats, Mask
 from oncoscale.background.counts import (
     FRAMESHIFT,
     INFRAME,
@@ -23,6 +22,7 @@ from oncoscale.background.counts import (
 )
 from oncoscale.background.hypermutable import transcription_damage, with_indel_shapes
 from oncoscale.background.prior import BUILD, PRIOR_SCHEMA, TRAITS
+from oncoscale.background.prior_weights import POOLED_CALLS, log_weights
 from oncoscale.calls import Calls
 from oncoscale.cohort.mutations import CLASSES, MUTATION_SCHEMA
 from oncoscale.errors import InputError
@@ -41,6 +41,8 @@ FEWEST_SITES = 3
 POORLY_CAPTURED = -0.2
 #: The log rate of the quietest regions of the genome.
 QUIETEST = -0.4
+#: A cohort's count is left out of a gene's neutral rate at the first p-value, and shows selection at the second.
+STANDS_OUT, FAR_OUT = 5e-4, 1e-5
 #: The posterior at which a gene is marked as prone to indels. The mark holds in every cohort, so it is high.
 SURELY_PRONE = 0.8
 
@@ -63,6 +65,7 @@ def prior_sites(calls: Calls) -> pl.DataFrame:
     coding = coding.with_columns(
         row=pl.col("gene").rle_id(),
         weight=(HEAVIEST_TUMOUR / pl.sum("somatic").over("tumour")).clip(0, 1) * pl.col("somatic"),
+        fraction=((pl.col("vaf").rank() - 0.5) / pl.col("vaf").count()).over("tumour"),
     )
     kept = (
         "gene",
@@ -76,6 +79,7 @@ def prior_sites(calls: Calls) -> pl.DataFrame:
         "residue",
         "class",
         "weight",
+        "fraction",
     )
     return coding.filter(repeats(coding) == 0).select(kept)
 
@@ -91,7 +95,8 @@ def fit_prior(cohorts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     genes, sites = _genes(sites)
     parts = sites.partition_by("cohort")
     by_cohort = np.array([count_table(part, len(genes), part["weight"].to_numpy()) for part in parts])
-    counts, share = _pooled(by_cohort)
+    altering, silent = _standing(by_cohort[:, :, MISSENSE:].sum(axis=2)), _standing(by_cohort[:, :, SILENT])
+    counts, share = _pooled(by_cohort, altering > STANDS_OUT, silent > STANDS_OUT)
     line = genes["chrom"].rle_id().to_numpy()
     length = genes["length"].to_numpy().astype(np.float64)
     exposure = share * length[:, None] * counts.sum(axis=0) / (length @ share)
@@ -144,8 +149,13 @@ def fit_prior(cohorts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     bias = usual + follows + residual - (usual[:, MISSENSE] + own)[:, None]
     # Drivers are long and lie in quiet regions, but a rate that is lower still shows poor capture or mapping.
     unmapped = np.minimum(usual[:, MISSENSE] + own - QUIETEST, 0)
-    likeness = [np.maximum(usual[:, MISSENSE], QUIETEST), unmapped, np.log(np.minimum(length, 2000) / 400)]
-    log_weight = _log_weight(np.column_stack(likeness), (neutral < 0.5).astype(np.float64))
+    ordinary = (altering > STANDS_OUT)[sites["cohort"].to_numpy(), sites["row"].to_numpy()]
+    log_weight = log_weights(
+        genes,
+        sites.filter(ordinary, pl.col("weight") > 0, pl.col("class") <= MISSENSE),
+        np.column_stack([np.maximum(usual[:, MISSENSE], QUIETEST), unmapped, region]),
+        1.0 * ((neutral < 0.5) | ((altering < FAR_OUT) & (silent > STANDS_OUT)).any(axis=0)),
+    )
     fitted = dict(zip(TRAITS, [rate, region, gc, transversions, log_weight, *bias.T], strict=True))
     relative = length[:, None] * np.exp(usual)
     damage = [
@@ -158,6 +168,8 @@ def fit_prior(cohorts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     ]
     table = genes.with_columns(
         indel_prone=np.max(damage, axis=0) > SURELY_PRONE,
+        paralogy=pl.col("paralogy").round(2),
+        captured=np.exp(-uncaptured).round(2),
         rate_variance=np.ceil(uncertainty * 200) / 200,
         **{name: np.round(v * 50) / 50 for name, v in fitted.items()},
     )
@@ -189,6 +201,7 @@ def _genes(sites: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
             residues=residues,
             silent=((pl.col("class") == SILENT) & (pl.col("weight") > 0)).sum(),
             exons=1 + jump.sum(),
+            paralogy=((0.5 - pl.col("fraction")).sum() / (pl.col("fraction").count() + POOLED_CALLS / 3) - 0.04).clip(0),
             gc=pl.col("ref_aa").is_in(list("GARP")).sum(),
             stop_prone=(pl.col("ref_aa").is_in(list("QEW")) & (pl.col("class") < NONSENSE)).sum(),
             cpg_arginine=((pl.col("ref_aa") == "R") & (pl.col("alt_aa") == "Q")).sum(),
@@ -230,43 +243,32 @@ def _symbols(sites: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _pooled(counts: Floats) -> tuple[Floats, Floats]:
-    """Sum cohorts x genes x classes over cohorts, less the counts that stand out in one cohort.
+def _pooled(counts: Floats, altering: Mask, silent: Mask) -> tuple[Floats, Floats]:
+    """Sum cohorts x genes x classes over the cohorts whose ``altering`` and ``silent`` counts do not stand out.
 
     Non-silent ones stand out where the gene drives that cancer, and silent ones where the calls are faulty.
     Also gives the share of each class's mutations that the cohorts kept for a gene hold.
     """
     share = (counts.sum(axis=1) + 1e-9) / (counts.sum(axis=(0, 1)) + 1e-9 * len(counts))
     used = np.ones(counts.shape, bool)
-    used[:, :, MISSENSE:] = _ordinary(counts[:, :, MISSENSE:].sum(axis=2))[:, :, None]
-    used &= _ordinary(counts[:, :, SILENT])[:, :, None]
+    used[:, :, MISSENSE:] = altering[:, :, None]
+    used &= silent[:, :, None]
     return (counts * used).sum(axis=0), np.einsum("cgk,ck->gk", used, share)
 
 
-def _log_weight(traits: Floats, selected: Floats) -> Floats:
-    """The log prior weight: how much likelier than the average gene one with these traits is to show selection.
-
-    Only a coefficient for each trait is learnt, so nothing is kept of which genes were selected.
-    """
-    design = np.column_stack([np.ones(len(traits)), traits])
-    size = design.shape[1]
-    usual = np.full(len(traits), selected.mean())
-    fitted = regress(selected, design, usual, variance=0, centre=np.zeros(size), spread=np.full(size, 2.0))
-    return np.clip(design @ fitted, -2.5, 1.5)
-
-
-def _ordinary(counts: Floats) -> NDArray[np.bool_]:
-    """Whether each cohort's count for each gene is in line with the other cohorts'."""
+def _standing(counts: Floats) -> Floats:
+    """The p-value of each cohort's count for each gene, against those of the cohorts that do not stand out."""
     portion = ((counts.sum(axis=1) + 1e-9) / (counts.sum() + 1e-9))[:, None]
-    kept = np.ones(counts.shape, bool)
+    p = np.ones(counts.shape)
     for _ in range(2):
+        kept = p > STANDS_OUT
         others, exposure = ((part * kept).sum(axis=0) - part * kept for part in (counts, portion))
         mean = portion * (others + 1) / np.maximum(exposure, 0.05)
         suspect = (counts > 1.5 * mean + 2) & (exposure > 0.3)
-        kept[suspect] &= (
-            upper_tail(counts[suspect], mean[suspect], 1 / (0.1 + 1 / (others[suspect] + 1))) > 5e-4
+        p[suspect] = np.minimum(
+            p[suspect], upper_tail(counts[suspect], mean[suspect], 1 / (0.1 + 1 / (others[suspect] + 1)))
         )
-    return kept
+    return p
 
 
 def _neutral_rate(counts: Floats, expected: Floats, variance: float) -> tuple[Floats, Floats, Floats]:
