@@ -14,8 +14,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import DATA
-from oncoscale.atlas.fit import assemble, fit_part
-from oncoscale.atlas.model import Atlas
+from oncoscale.atlas.fit import assemble, fit_part, with_weights
 from oncoscale.background.prior_fit import fit_prior, prior_sites
 from oncoscale.calls import judge_calls
 from oncoscale.defaults import MAX_Q
@@ -92,16 +91,18 @@ def cut(cohort):
 def held_out(folds):
     """Each cohort with an atlas to which neither it nor its sibling has added anything.
 
-    The neutral rates are fitted without the cohort's whole fold, and every type's selection against those rates.
+    The neutral rates and prior weights are fitted without the cohort's whole fold, and every type's selection
+    against those.
     """
     groups = sorted({tuple(sorted({code, SIBLINGS.get(code, code)})) for code in FILES})
     groups.sort(key=lambda group: -sum(len(cohort_of(code).mutations) for code in group))
     sites = {code: prior_sites(calls_of(code)) for code in FILES}
     for fold in (groups[first::folds] for first in range(min(folds, len(groups)))):
         left_out = {code for group in fold for code in group}
-        neutral = Atlas(fit_prior([sites[code] for code in sorted(FILES) if code not in left_out]))
-        parts = {code: fit_part(Study(calls_of(code), prior=neutral, atlas=False)) for code in sorted(FILES)}
-        atlas = assemble(neutral.genes, parts)
+        kept = [code for code in sorted(FILES) if code not in left_out]
+        neutral = fit_prior([sites[code] for code in kept])
+        parts = {code: fit_part(calls_of(code), neutral.genes) for code in sorted(FILES)}
+        atlas = assemble(with_weights(neutral, {code: parts[code] for code in kept}), parts)
         yield from ((code, atlas.without(group)) for group in fold for code in group)
 
 

@@ -48,7 +48,7 @@ def simulated():
 
 def test_a_fit_learns_rates_but_not_a_driver_s_excess():
     genome, simulations = simulated()
-    prior = fit_prior([prior_sites(judge_calls(simulation.cohort())) for simulation in simulations])
+    prior = fit_prior([prior_sites(judge_calls(simulation.cohort())) for simulation in simulations]).genes
     both = prior.explode("names").join(genome.genes, left_on="names", right_on="gene", suffix="_true")
     error = pl.col("rate") - pl.col("rate_true").log()
     both = both.with_columns(error=error - error.median())

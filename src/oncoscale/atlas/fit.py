@@ -10,13 +10,15 @@ from oncoscale.atlas.clusters import with_bases
 from oncoscale.atlas.model import SCHEMAS, TYPE_SCHEMA, Atlas
 from oncoscale.atlas.own import source_sites
 from oncoscale.atlas.residues import SITE_SHAPE, missense_calls, residue_means
-from oncoscale.background.prior_fit import fit_prior, prior_sites
+from oncoscale.background.prior_fit import NeutralFit, fit_prior, prior_sites
+from oncoscale.background.prior_weights import log_weights
 from oncoscale.calls import judge_calls
 from oncoscale.cohort import NONSILENT, Cohort
 from oncoscale.cohort.mutations import CLASSES
 from oncoscale.defaults import MAX_Q
-from oncoscale.stats.combine import SMALLEST
+from oncoscale.stats.combine import SMALLEST, weighted
 from oncoscale.stats.counts import upper_tail
+from oncoscale.stats.fdr import benjamini_hochberg
 from oncoscale.study import Study
 
 #: A smaller cohort adds to the neutral rates only: its counts would be those of single patients.
@@ -38,21 +40,37 @@ class Part:
 def fit_atlas(cohorts: Mapping[str, Callable[[], Cohort]]) -> Atlas:
     """The atlas of these cancer types. Each is read when it is needed, so that one is in memory at a time."""
     names = sorted(cohorts)
-    neutral = Atlas(fit_prior([prior_sites(judge_calls(cohorts[name]())) for name in names]))
+    neutral = fit_prior([prior_sites(judge_calls(cohorts[name]())) for name in names])
     parts = {}
     for name in names:
         if len((cohort := cohorts[name]()).samples) >= FEWEST_TUMOURS:
-            parts[name] = fit_part(Study(replace(cohort, reference=None), prior=neutral, atlas=False))
-    return assemble(neutral.genes, parts)
+            parts[name] = fit_part(cohort, neutral.genes)
+    return assemble(with_weights(neutral, parts), parts)
 
 
-def fit_part(study: Study) -> Part:
-    """A cohort's selection by gene, class, residue and cluster, from a study that uses no atlas."""
+def with_weights(neutral: NeutralFit, parts: Mapping[str, Part]) -> pl.DataFrame:
+    """The genes with their ``log_weight``, fitted to which of them are a driver in any of the parts."""
+    selected = np.zeros(len(neutral.genes))
+    for part in parts.values():
+        selected[_judged(part, neutral.genes).filter("driver")["entry"].to_numpy()] = 1
+    fitted = pl.Series(log_weights(neutral.traits, selected).round(2), dtype=pl.Float32)
+    return neutral.genes.with_columns(log_weight=fitted)
+
+
+def _judged(part: Part, genes: pl.DataFrame) -> pl.DataFrame:
+    """A part's genes with their ``log_p`` under the weights of ``genes``, and whether each is a ``driver``."""
+    weights = np.exp(genes["log_weight"].to_numpy().astype(np.float64))[part.genes["entry"].to_numpy()]
+    p = weighted(part.genes["p"].to_numpy(), weights / weights.mean())
+    return part.genes.with_columns(driver=benjamini_hochberg(p) < MAX_Q, log_p=np.log10(p).round(1))
+
+
+def fit_part(cohort: Cohort, neutral: pl.DataFrame) -> Part:
+    """A cohort's selection by gene, class, residue and cluster, against ``neutral`` rates and with no weights."""
+    even = Atlas(neutral.with_columns(log_weight=pl.lit(0, pl.Float32)))
+    study = Study(replace(cohort, reference=None), prior=even, atlas=False)
     cohort, genes = study.cohort, study.background.genes.drop_nulls("entry")
     entries = genes.select("gene", "entry")
-    evidence = study.drivers.drivers.select(
-        "gene", "samples", driver=pl.col("q") < MAX_Q, log_p=pl.col("p").log10().round(1)
-    )
+    evidence = study.drivers.drivers.select("gene", "samples", "p")
     table = genes.select(
         "gene",
         "entry",
@@ -93,7 +111,7 @@ def assemble(genes: pl.DataFrame, parts: Mapping[str, Part]) -> Atlas:
         pl.DataFrame([{"type": name, **part.summary} for name, part in parts.items()], TYPE_SCHEMA),
         counts[0],
         counts[1],
-        stacked("selection", [part.genes for part in parts.values()]),
+        stacked("selection", [_judged(part, genes) for part in parts.values()]),
         stacked("residues", [part.residues for part in parts.values()]),
         stacked("clusters", [part.clusters for part in parts.values()]),
     )

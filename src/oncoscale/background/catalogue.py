@@ -117,6 +117,7 @@ def _sized(genes: pl.DataFrame, reference: Reference | None, variance: float) ->
             pl.Int64
         ),
         entry="entry_prior",
+        captured=pl.col("captured").fill_null(1).cast(pl.Float64),
         indel_prone=pl.col("indel_prone").fill_null(False),
         prior_weight=pl.col("log_weight").cast(pl.Float64).exp().fill_null(UNLISTED_WEIGHT),
         rate_variance=pl.coalesce("rate_variance", variance + LENGTH_VARIANCE * last.is_null()).cast(

@@ -120,6 +120,7 @@ def _fit_part(task: tuple[Catalogue, pl.DataFrame, pl.DataFrame, Reference | Non
         "entry",
         "kind",
         "prior_weight",
+        "captured",
         assayed=assayed,
         assayed_all=assayed,
         **{f"observed_{name}": observed[:, number] for number, name in enumerate(CLASSES)},

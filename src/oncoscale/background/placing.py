@@ -23,7 +23,7 @@ _EXON = 20
 
 def place_calls(background: Background) -> list[pl.DataFrame]:
     """The calls that have a residue, with the rates of their changes, in sorted blocks of whole genes."""
-    mutations, genes = background.mutations, background.genes.select("gene", "length", "neutral")
+    mutations, genes = background.mutations, background.genes.select("gene", "length", "neutral", "captured")
     names, groups = background.samples["sample"], {}
     for name, backgrounds, none in (("layer", background.layers, 0), ("part", background.parts, -1)):
         groups[name] = np.full(len(names), none, np.int16)
@@ -121,6 +121,8 @@ def _territories(calls: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
     for _ in range(8):
         counted = sequenced(gap, territory[owner], count[owner], neutral[owner])
         territory = short + np.bincount(owner, counted, len(genes))
-    return genes.drop("residue").with_columns(
+    # A gene with far fewer calls in the atlas than genes like it is called in only a part of its length.
+    territory = np.minimum(territory, np.maximum(short, (genes["length"] * genes["captured"]).to_numpy()))
+    return genes.drop("residue", "captured").with_columns(
         pl.col("length").cast(pl.Int32), territory=territory.astype(float)
     )

@@ -30,7 +30,7 @@ PRIOR_SCHEMA = pl.Schema(
         "silent": pl.Int32(),  # distinct silent sites, summed over cohorts
         "rate_variance": pl.Float32(),
         "indel_prone": pl.Boolean(),  # in some cohort, its indels were damage from transcription
-        "paralogy": pl.Float32(),  # how far its allele fractions fall below other genes', as a paralogue's reads make them
+        "paralogous": pl.Boolean(),  # its allele fractions are low, as the reads of a paralogue make them
         "captured": pl.Float32(),  # its calls as a share of the fewest that a gene like it has if all of it is sequenced
         **dict.fromkeys(TRAITS, pl.Float32()),
     }
@@ -49,9 +49,9 @@ def prior_genes(stored: pl.LazyFrame) -> pl.DataFrame:
     """The `PRIOR_SCHEMA` of a stored table. Format 1 named two columns otherwise, and lacked three."""
     if "promise" in stored.collect_schema():
         stored = stored.rename({"promise": "log_weight", "doubt": "rate_variance"})
-        stored = stored.with_columns(indel_prone=False, paralogy=0, captured=1)
-    if "paralogy" not in stored.collect_schema():  # TEMP
-        stored = stored.with_columns(paralogy=0, captured=1)
+        stored = stored.with_columns(indel_prone=False, paralogous=False, captured=1)
+    if "paralogous" not in stored.collect_schema():  # TEMP
+        stored = stored.with_columns(paralogous=False, captured=1)
     return stored.select(PRIOR_SCHEMA.names()).cast(PRIOR_SCHEMA).collect()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -22,7 +23,7 @@ from oncoscale.background.counts import (
 )
 from oncoscale.background.hypermutable import transcription_damage, with_indel_shapes
 from oncoscale.background.prior import BUILD, PRIOR_SCHEMA, TRAITS
-from oncoscale.background.prior_weights import POOLED_CALLS, log_weights
+from oncoscale.background.prior_weights import gene_traits
 from oncoscale.calls import Calls
 from oncoscale.cohort.mutations import CLASSES, MUTATION_SCHEMA
 from oncoscale.errors import InputError
@@ -41,8 +42,11 @@ FEWEST_SITES = 3
 POORLY_CAPTURED = -0.2
 #: The log rate of the quietest regions of the genome.
 QUIETEST = -0.4
-#: A cohort's count is left out of a gene's neutral rate at the first p-value, and shows selection at the second.
-STANDS_OUT, FAR_OUT = 5e-4, 1e-5
+#: A cohort's count is left out of a gene's neutral rate at this p-value.
+STANDS_OUT = 5e-4
+#: A gene shares reads with a paralogue if its calls' allele fractions lie at this quantile of their tumours', or lower.
+#: The mean is shrunk to a half, which counts for the second number of calls.
+DILUTED, UNDILUTED_CALLS = 0.42, 20
 #: The posterior at which a gene is marked as prone to indels. The mark holds in every cohort, so it is high.
 SURELY_PRONE = 0.8
 
@@ -84,7 +88,14 @@ def prior_sites(calls: Calls) -> pl.DataFrame:
     return coding.filter(repeats(coding) == 0).select(kept)
 
 
-def fit_prior(cohorts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+class NeutralFit(NamedTuple):
+    """The prior's ``genes``, all of the same weight, and their `gene_traits`."""
+
+    genes: pl.DataFrame
+    traits: Floats
+
+
+def fit_prior(cohorts: Sequence[pl.DataFrame]) -> NeutralFit:
     """The prior from several cohorts' `prior_sites`.
 
     Each class's pooled count is a negative binomial regression on the gene's length, composition, number of
@@ -95,8 +106,8 @@ def fit_prior(cohorts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     genes, sites = _genes(sites)
     parts = sites.partition_by("cohort")
     by_cohort = np.array([count_table(part, len(genes), part["weight"].to_numpy()) for part in parts])
-    altering, silent = _standing(by_cohort[:, :, MISSENSE:].sum(axis=2)), _standing(by_cohort[:, :, SILENT])
-    counts, share = _pooled(by_cohort, altering > STANDS_OUT, silent > STANDS_OUT)
+    altering, silent = _ordinary(by_cohort[:, :, MISSENSE:].sum(axis=2)), _ordinary(by_cohort[:, :, SILENT])
+    counts, share = _pooled(by_cohort, altering, silent)
     line = genes["chrom"].rle_id().to_numpy()
     length = genes["length"].to_numpy().astype(np.float64)
     exposure = share * length[:, None] * counts.sum(axis=0) / (length @ share)
@@ -149,14 +160,13 @@ def fit_prior(cohorts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     bias = usual + follows + residual - (usual[:, MISSENSE] + own)[:, None]
     # Drivers are long and lie in quiet regions, but a rate that is lower still shows poor capture or mapping.
     unmapped = np.minimum(usual[:, MISSENSE] + own - QUIETEST, 0)
-    ordinary = (altering > STANDS_OUT)[sites["cohort"].to_numpy(), sites["row"].to_numpy()]
-    log_weight = log_weights(
+    ordinary = altering[sites["cohort"].to_numpy(), sites["row"].to_numpy()]
+    traits = gene_traits(
         genes,
         sites.filter(ordinary, pl.col("weight") > 0, pl.col("class") <= MISSENSE),
         np.column_stack([np.maximum(usual[:, MISSENSE], QUIETEST), unmapped, region]),
-        1.0 * ((neutral < 0.5) | ((altering < FAR_OUT) & (silent > STANDS_OUT)).any(axis=0)),
     )
-    fitted = dict(zip(TRAITS, [rate, region, gc, transversions, log_weight, *bias.T], strict=True))
+    fitted = dict(zip(TRAITS, [rate, region, gc, transversions, np.zeros(len(genes)), *bias.T], strict=True))
     relative = length[:, None] * np.exp(usual)
     damage = [
         transcription_damage(
@@ -168,12 +178,11 @@ def fit_prior(cohorts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     ]
     table = genes.with_columns(
         indel_prone=np.max(damage, axis=0) > SURELY_PRONE,
-        paralogy=pl.col("paralogy").round(2),
         captured=np.exp(-uncaptured).round(2),
         rate_variance=np.ceil(uncertainty * 200) / 200,
         **{name: np.round(v * 50) / 50 for name, v in fitted.items()},
     )
-    return table.select(PRIOR_SCHEMA.names()).cast(PRIOR_SCHEMA)
+    return NeutralFit(table.select(PRIOR_SCHEMA.names()).cast(PRIOR_SCHEMA), traits)
 
 
 def _genes(sites: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -201,7 +210,8 @@ def _genes(sites: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
             residues=residues,
             silent=((pl.col("class") == SILENT) & (pl.col("weight") > 0)).sum(),
             exons=1 + jump.sum(),
-            paralogy=((0.5 - pl.col("fraction")).sum() / (pl.col("fraction").count() + POOLED_CALLS / 3) - 0.04).clip(0),
+            paralogous=pl.sum("fraction") + UNDILUTED_CALLS / 2
+            < DILUTED * (pl.count("fraction") + UNDILUTED_CALLS),
             gc=pl.col("ref_aa").is_in(list("GARP")).sum(),
             stop_prone=(pl.col("ref_aa").is_in(list("QEW")) & (pl.col("class") < NONSENSE)).sum(),
             cpg_arginine=((pl.col("ref_aa") == "R") & (pl.col("alt_aa") == "Q")).sum(),
@@ -256,19 +266,18 @@ def _pooled(counts: Floats, altering: Mask, silent: Mask) -> tuple[Floats, Float
     return (counts * used).sum(axis=0), np.einsum("cgk,ck->gk", used, share)
 
 
-def _standing(counts: Floats) -> Floats:
-    """The p-value of each cohort's count for each gene, against those of the cohorts that do not stand out."""
+def _ordinary(counts: Floats) -> Mask:
+    """Whether each cohort's count for each gene is in line with the other cohorts'."""
     portion = ((counts.sum(axis=1) + 1e-9) / (counts.sum() + 1e-9))[:, None]
-    p = np.ones(counts.shape)
+    kept = np.ones(counts.shape, bool)
     for _ in range(2):
-        kept = p > STANDS_OUT
         others, exposure = ((part * kept).sum(axis=0) - part * kept for part in (counts, portion))
         mean = portion * (others + 1) / np.maximum(exposure, 0.05)
         suspect = (counts > 1.5 * mean + 2) & (exposure > 0.3)
-        p[suspect] = np.minimum(
-            p[suspect], upper_tail(counts[suspect], mean[suspect], 1 / (0.1 + 1 / (others[suspect] + 1)))
+        kept[suspect] &= (
+            upper_tail(counts[suspect], mean[suspect], 1 / (0.1 + 1 / (others[suspect] + 1))) > STANDS_OUT
         )
-    return p
+    return kept
 
 
 def _neutral_rate(counts: Floats, expected: Floats, variance: float) -> tuple[Floats, Floats, Floats]:

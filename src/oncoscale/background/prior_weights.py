@@ -30,8 +30,8 @@ _ACIDS = sorted(set(CODONS.values()) - {"*"})
 _SUBSTITUTIONS = ["".join(pair) for pair in itertools.permutations("ACGT", 2)]
 
 
-def log_weights(genes: pl.DataFrame, passengers: pl.DataFrame, rates: Floats, selected: Floats) -> Floats:
-    """Each gene's log prior weight, by a ridge Poisson regression of ``selected`` on its traits.
+def gene_traits(genes: pl.DataFrame, passengers: pl.DataFrame, rates: Floats) -> Floats:
+    """Genes x traits, standardised.
 
     ``genes`` are in the order of the genome, and ``rates`` are further traits. ``passengers`` are distinct
     substitutions with their gene's ``row``, from the cohorts in which it shows no excess.
@@ -43,7 +43,7 @@ def log_weights(genes: pl.DataFrame, passengers: pl.DataFrame, rates: Floats, se
         length=pl.col("length").clip(0, LONG).log(),
         # One hit is enough on the X, where a cell has one active copy.
         x=pl.col("chrom") == "X",
-        paralogy="paralogy",
+        paralogous="paralogous",
     ).cast(pl.Float64)
     change = pl.col("ref") + pl.col("alt")
     opposite = change.replace({name: reverse_complement(name)[::-1] for name in _SUBSTITUTIONS})
@@ -55,10 +55,14 @@ def log_weights(genes: pl.DataFrame, passengers: pl.DataFrame, rates: Floats, se
     bias = np.linalg.norm(composition - composition.mean(axis=0), axis=1)
     traits = np.column_stack([rates, placed.to_numpy(), composition, bias, spectrum])
     traits = np.clip(traits, *np.quantile(traits, [0.002, 0.998], axis=0))
-    traits = (traits - traits.mean(axis=0)) / (traits.std(axis=0) + 1e-9)
-    design = np.column_stack([np.ones(len(genes)), traits])
+    return (traits - traits.mean(axis=0)) / (traits.std(axis=0) + 1e-9)
+
+
+def log_weights(traits: Floats, selected: Floats) -> Floats:
+    """Each gene's log prior weight, by a ridge Poisson regression of ``selected`` (0 or 1) on its `gene_traits`."""
+    design = np.column_stack([np.ones(len(traits)), traits])
     spread = np.append(1, np.full(traits.shape[1], SPREAD))
-    usual = np.full(len(genes), selected.mean())
+    usual = np.full(len(traits), selected.mean())
     fitted = regress(selected, design, usual, variance=0, centre=np.zeros(len(spread)), spread=spread)
     return np.log(LEAST_WEIGHT + np.minimum(np.exp(design @ fitted), 1 / LEAST_WEIGHT))
 
