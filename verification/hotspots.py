@@ -101,7 +101,7 @@ def bare_background(rng, residues, lengths, site_weights=lambda gene: None, nons
     return Background(
         samples=pl.DataFrame({"sample": tumours, "stratum": "all", "counted": True}),
         mutations=coding_mutations(judged).with_columns(independent=True, row=pl.col("gene").rle_id()),
-        genes=pl.DataFrame({"gene": names, "length": lengths, "neutral": True}).sort("gene"),
+        genes=pl.DataFrame({"gene": names, "length": lengths, "neutral": True, "captured": 1.0}).sort("gene"),
         site_weights=site_weights,
         set_aside=judged.set_aside,
     )

@@ -73,7 +73,7 @@ def test_the_command_writes_the_same_bytes_in_any_order_and_they_read_back(tmp_p
 
 def test_leaving_a_type_out_is_as_if_it_had_not_been_fitted():
     neutral = Atlas(fitted().genes)
-    parts = {name: fit_part(Study(cohort(name), prior=neutral, atlas=False)) for name in ("gut", "skin")}
+    parts = {name: fit_part(cohort(name), neutral.genes) for name in ("gut", "skin")}
     assert content(fitted().without(["lung"])) == content(assemble(neutral.genes, parts))
 
 
@@ -108,10 +108,11 @@ def test_the_shipped_atlas_is_small_and_says_nothing_of_one_patient():
 
 
 def test_a_prior_of_format_1_gives_its_rates_and_no_weights(tmp_path):
-    old = fitted().genes.drop("indel_prone").rename({"log_weight": "promise", "rate_variance": "doubt"})
+    plain = {"indel_prone": False, "paralogous": False, "captured": pl.lit(1, pl.Float32)}
+    old = fitted().genes.drop(*plain).rename({"log_weight": "promise", "rate_variance": "doubt"})
     old.write_parquet(tmp_path / "prior.parquet")
     results = oncoscale.find_drivers(cohort("gut"), prior=tmp_path / "prior.parquet")
-    expected = Study(cohort("gut"), prior=fitted(), atlas=False).drivers.drivers
+    expected = Study(cohort("gut"), prior=Atlas(fitted().genes.with_columns(**plain))).drivers.drivers
     assert_frame_equal(results.drivers, expected)
     assert "neutral rates only" in results.record["notes"]["atlas"][0]
 

@@ -9,6 +9,8 @@ from oncoscale.cohort.mutations import CLASSES
 
 #: A frameshift of at most this many bases is what polymerase slippage makes.
 SLIP = 2
+#: A tumour's calls within this many bases of each other are taken for one event.
+ONE_EVENT = 60
 
 CLASS = (
     pl.col("effect")
@@ -49,6 +51,21 @@ def repeats(mutations: pl.DataFrame) -> pl.Series:
     earlier = np.empty(len(keys), np.int64)
     earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return pl.Series(earlier)
+
+
+def same_event(mutations: pl.DataFrame) -> pl.Series:
+    """Whether a call lies within `ONE_EVENT` bases of a more severe one, or an earlier one, of its tumour and gene."""
+    key = mutations["row"].to_numpy().astype(np.int64) * 2**32 + mutations["tumour"].to_numpy()
+    place = (
+        mutations.select(pl.coalesce("pos", 3 * pl.col("residue")).cast(pl.Float64)).to_series().to_numpy()
+    )
+    order = np.lexsort((place, key))
+    joined = np.append(False, (np.diff(key[order]) == 0) & (np.diff(place[order]) <= ONE_EVENT))[: len(key)]
+    event, severity = np.cumsum(~joined), mutations["effect"].to_physical().to_numpy()[order]
+    ranked = np.lexsort((severity, event))
+    later = np.zeros(len(key), bool)
+    later[order[ranked]] = np.diff(event[ranked], prepend=0) == 0
+    return pl.Series(later)
 
 
 def count_table(

@@ -6,7 +6,14 @@ import numpy as np
 import polars as pl
 
 from oncoscale.background.catalogue import Catalogue, catalogue
-from oncoscale.background.counts import FRAMESHIFT, MISSENSE, coding_mutations, count_table, repeats
+from oncoscale.background.counts import (
+    FRAMESHIFT,
+    MISSENSE,
+    coding_mutations,
+    count_table,
+    repeats,
+    same_event,
+)
 from oncoscale.background.covariates import prior_bias, reference_terms
 from oncoscale.background.model import Background, added_genes
 from oncoscale.background.prior import shipped_prior
@@ -176,5 +183,5 @@ def _independent(mutations: pl.DataFrame) -> pl.DataFrame:
     earlier = repeats(mutations)
     # Without a residue no cluster test can weigh a change's repeats, so they count here.
     unplaced = pl.col("residue").is_null() & (pl.col("class") == MISSENSE)
-    independent = ((earlier < allowed) | unplaced) & ~pl.col("redundant") & ~last
+    independent = ((earlier < allowed) | unplaced) & ~pl.col("redundant") & ~last & ~same_event(mutations)
     return mutations.with_columns(independent=independent, repeated=earlier > 0).drop("listed")

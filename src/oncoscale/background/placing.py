@@ -5,14 +5,12 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from oncoscale.background.blocks import GENE, gene_blocks, gene_borders
+from oncoscale.background.counts import ONE_EVENT
 from oncoscale.background.model import Background
 from oncoscale.background.mutability import substitution_rates
 from oncoscale.calls.changes import KIND, KINDS
 from oncoscale.cohort.mutations import EFFECT
 from oncoscale.parallel import pmap
-
-#: A tumour's calls within this many residues of each other are taken for one event.
-_ONE_EVENT = 20
 
 #: No residue is taken to mutate at less than this share of the average rate.
 LEAST_RATE = 0.1
@@ -66,11 +64,11 @@ def _dealt(task: tuple[pl.DataFrame, pl.Series]) -> list[pl.DataFrame]:
 def _placed(task: tuple[pl.DataFrame, pl.DataFrame]) -> pl.DataFrame:
     """One call for each tumour and residue, sorted by gene and residue, with its gene's columns."""
     calls, genes = task
-    step = pl.when(_repeats("gene", "sample")).then(pl.col("residue").diff()).fill_null(_ONE_EVENT + 1)
+    step = pl.when(_repeats("gene", "sample")).then(pl.col("residue").diff()).fill_null(ONE_EVENT)
     calls = (
         calls.lazy()
         .sort("gene", "sample", "residue", "effect", "protein_change", maintain_order=True)
-        .with_columns(independent=(step > _ONE_EVENT) | (pl.col("effect").shift() == "silent"))
+        .with_columns(independent=(3 * step > ONE_EVENT) | (pl.col("effect").shift() == "silent"))
         .filter(step > 0)
         .with_columns(slip=pl.col("kind") == KINDS.index("slippage"))
         .sort(GENE, "residue", "slip", maintain_order=True)

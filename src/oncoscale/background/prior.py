@@ -31,7 +31,7 @@ PRIOR_SCHEMA = pl.Schema(
         "rate_variance": pl.Float32(),
         "indel_prone": pl.Boolean(),  # in some cohort, its indels were damage from transcription
         "paralogous": pl.Boolean(),  # its allele fractions are low, as the reads of a paralogue make them
-        "captured": pl.Float32(),  # its calls as a share of the fewest that a gene like it has if all of it is sequenced
+        "captured": pl.Float32(),  # the share of it that appears to be sequenced, by its number of calls
         **dict.fromkeys(TRAITS, pl.Float32()),
     }
 )
@@ -50,8 +50,6 @@ def prior_genes(stored: pl.LazyFrame) -> pl.DataFrame:
     if "promise" in stored.collect_schema():
         stored = stored.rename({"promise": "log_weight", "doubt": "rate_variance"})
         stored = stored.with_columns(indel_prone=False, paralogous=False, captured=1)
-    if "paralogous" not in stored.collect_schema():  # TEMP
-        stored = stored.with_columns(paralogous=False, captured=1)
     return stored.select(PRIOR_SCHEMA.names()).cast(PRIOR_SCHEMA).collect()
 
 

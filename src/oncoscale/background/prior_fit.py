@@ -156,15 +156,16 @@ def fit_prior(cohorts: Sequence[pl.DataFrame]) -> NeutralFit:
     uncertainty += np.minimum(uncaptured, 1) ** 2 / 2
     # Indels do not follow a gene's own excess of substitutions all the way.
     follows = np.where(np.arange(len(CLASSES)) >= FRAMESHIFT, 0.5, 1) * own[:, None]
-    residual = np.log((counts + CLASS_SHAPE) / (expected * np.exp(follows) + CLASS_SHAPE)) * neutral[:, None]
+    residual = np.log((counts + CLASS_SHAPE) / (expected * np.exp(follows) + CLASS_SHAPE))
+    # What one cohort shows to be selected is likely to be so, more weakly, in others.
+    residual *= (neutral * altering.all(axis=0))[:, None]
     bias = usual + follows + residual - (usual[:, MISSENSE] + own)[:, None]
     # Drivers are long and lie in quiet regions, but a rate that is lower still shows poor capture or mapping.
     unmapped = np.minimum(usual[:, MISSENSE] + own - QUIETEST, 0)
-    ordinary = altering[sites["cohort"].to_numpy(), sites["row"].to_numpy()]
     traits = gene_traits(
         genes,
-        sites.filter(ordinary, pl.col("weight") > 0, pl.col("class") <= MISSENSE),
-        np.column_stack([np.maximum(usual[:, MISSENSE], QUIETEST), unmapped, region]),
+        sites.filter(pl.col("weight") > 0, pl.col("class") == SILENT),
+        np.column_stack([np.maximum(usual[:, MISSENSE], QUIETEST), unmapped, region, gc, transversions]),
     )
     fitted = dict(zip(TRAITS, [rate, region, gc, transversions, np.zeros(len(genes)), *bias.T], strict=True))
     relative = length[:, None] * np.exp(usual)
@@ -210,6 +211,7 @@ def _genes(sites: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
             residues=residues,
             silent=((pl.col("class") == SILENT) & (pl.col("weight") > 0)).sum(),
             exons=1 + jump.sum(),
+            forward=pl.corr("pos", "residue") > 0,
             paralogous=pl.sum("fraction") + UNDILUTED_CALLS / 2
             < DILUTED * (pl.count("fraction") + UNDILUTED_CALLS),
             gc=pl.col("ref_aa").is_in(list("GARP")).sum(),
