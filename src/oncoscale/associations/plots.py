@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from oncoscale.associations.measures import SENSITIVE_SIGN
-from oncoscale.associations.words import box_label, in_words, main_group
 from oncoscale.defaults import WHOLE_COHORT
 from oncoscale.plots.labels import point_labels
 from oncoscale.plots.parts import (
@@ -36,6 +35,7 @@ from oncoscale.plots.parts import (
     titled,
     within,
 )
+from oncoscale.plots.words import capital, in_words, part_name, split_name
 
 _PANELS, _BOX_WIDTH = 4, 100
 _FEWEST = 6
@@ -52,6 +52,21 @@ _SPELT_OUT = (
     "replace(replace(replace(replace(datum.label, /:outside$/, ' outside clusters'), /:3D-/, ' 3D cluster at '), "
     "/:/, ' '), /[|]/g, ' or ')"
 )
+
+
+def main_group(rows: pl.DataFrame) -> str:
+    """The whole cohort if the rows have it, else the group of the first."""
+    return WHOLE_COHORT if (rows["group"] == WHOLE_COHORT).any() else rows["group"][0]
+
+
+def box_label(feature: str) -> str:
+    """A short name for a feature in a figure that is about its gene."""
+    if feature == "wild type":
+        return "Not mutated"
+    if not (part := split_name(feature)[1]):
+        return "Any mutation"
+    label = part_name(part)
+    return label if label.lower().endswith("domain") else capital(label)
 
 
 def volcano(
@@ -263,7 +278,7 @@ def _heat_map(rows: pl.DataFrame, axes: dict[str, list[str]], shade: Spec, *told
     at["x" if x == "feature" else "y"]["axis"]["labelExpr"] = _SPELT_OUT
     layers = [
         layer(None, {"type": "rect", "stroke": "white"}, **at, color=shade),
-        layer(None, DOT, **at) | {"transform": [{"filter": "datum.found"}]},
+        layer(None, DOT, {"filter": "datum.found"}, **at),
     ]
     return {"data": data(cells), "layer": layers, "width": {"step": 20}, "height": {"step": 17}}
 

@@ -1,19 +1,27 @@
-"""Sentences on what features go with: expression, drug response and groups of tumours.
+"""Sentences on what features go with: expression, drug response and groups of tumours."""
 
-Every count is that of a table's rows with q < 0.1, so that a reader can check it.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import polars as pl
 from markupsafe import Markup
 
 from oncoscale.analysis import RunData
-from oncoscale.associations.words import in_words, place, split_name
 from oncoscale.defaults import WHOLE_COHORT
 from oncoscale.plots.parts import FOUND, FOUND_LABEL, Tables, counted, table, within
+from oncoscale.plots.words import in_words, listed, place, split_name
 from oncoscale.report.findings import Topic
-from oncoscale.report.wording import Row, best_of_each, gene_link, led_by, say
+from oncoscale.report.wording import (
+    NoFinding,
+    Row,
+    alteration,
+    best_of_each,
+    feature_link,
+    gene_link,
+    led_by,
+    named,
+    say,
+    subject,
+)
 
 _ALL_GENES = pl.col("gene_set") == WHOLE_COHORT
 #: Rows that lead a sentence only when there are no others.
@@ -23,18 +31,7 @@ _DISTINCT = pl.col("represented_by").is_null() | (pl.col("represented_by") == pl
 
 
 def _alteration(row: Row) -> Markup:
-    """A row's feature in words, with its gene as a link. A module has no one gene to lead to."""
-    words, gene = in_words(row["feature"]), split_name(row["feature"])[0]
-    if "|" in row["feature"]:
-        return say("{}", words)
-    if words.startswith(gene):
-        return say("{}{}", gene_link(gene), words.removeprefix(gene))
-    return gene_link(words.partition(" ")[0].partition("/")[0], words)
-
-
-def _some(names: pl.Series, most: int = 3) -> str:
-    *first, last = names.head(most)
-    return f"{', '.join(first)} and {last}" if first else last
+    return alteration(row["feature"])
 
 
 def _leading(found: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -45,30 +42,28 @@ def _leading(found: pl.DataFrame, *columns: str) -> pl.DataFrame:
 
 def expression(results: RunData) -> Iterator[str]:
     """The counts; then the genes and sets of the two strongest features; then the features' own genes."""
-    found, genes = (
-        results.expression.filter(FOUND),
-        table(results.tables, "expression_genes", FOUND, _ALL_GENES),
-    )
+    found = results.expression.filter(FOUND)
+    genes = table(results.tables, "expression_genes", FOUND, _ALL_GENES)
     if found.is_empty() and genes.is_empty():
-        yield f"No alteration goes with a difference in expression at {FOUND_LABEL}."
+        yield NoFinding(f"No alteration goes with a difference in expression at {FOUND_LABEL}.")
         return
-    counts = {
-        "with expression as a whole": len(found.filter(_ALL_GENES)),
-        "with a gene set": len(found.filter(~_ALL_GENES)),
-        "with a single gene": len(genes) * _is_whole(genes),
-    }
-    first, *others = [(count, what) for what, count in counts.items() if count]
-    listed = [
-        f"{counted(first[0], 'association')} {first[1]}",
-        *(f"{count:,} {what}" for count, what in others),
-    ]
-    yield f"Alterations have {_some(pl.Series(listed))}."
-    keys = ("group", "feature", "gene", "kind")
-    rows = pl.concat(
-        [part.select(keys) for part in (found.filter(_ALL_GENES), genes.drop_nulls("kind"), found)]
+    keys, overall = ("group", "feature", "gene", "kind", "q"), found.filter(_ALL_GENES)
+    rows = pl.concat([part.select(keys) for part in (overall, genes.drop_nulls("kind"), found)])
+    best = _leading(rows.sort(pl.col("kind") != "gene", maintain_order=True), "gene")
+    count, what = (len(found), "expression") if len(found) else (len(genes), "single genes' expression")
+    heads = (
+        best.join(found, on=["group", "feature"], how="semi", maintain_order="left") if len(found) else best
     )
-    rows = rows.sort(pl.col("kind") != "gene", maintain_order=True)
-    for row in _leading(rows, "gene").head(2).iter_rows(named=True):
+    heads = heads if len(heads) or found.is_empty() else _leading(found, "gene")
+    leading = (
+        led_by(heads, 3, lambda row: _alteration(row) + within(row["group"]), of=count) if len(heads) else "."
+    )
+    yield say("Alterations have {} with {}{}", counted(count, "association"), what, leading)
+    if 0 < len(overall) < len(found):
+        yield f"They are {len(overall):,} with all genes together and {len(found) - len(overall):,} with a gene set."
+    if len(found) and _is_whole(genes):
+        yield f"Gene by gene, they have {counted(len(genes), 'association')}."
+    for row in best.head(2).iter_rows(named=True):
         yield from _profile(row, found, genes)
     if len(own := _leading(genes.filter("own"), "target")):
         yield say(
@@ -96,7 +91,7 @@ def _profile(row: Row, found: pl.DataFrame, genes: pl.DataFrame) -> Iterator[Mar
     )
     clauses = []
     for (direction,), part in genes.group_by("direction", maintain_order=True):
-        side, names = "higher" if direction == "up" else "lower", _some(part["target"])
+        side, names = "higher" if direction == "up" else "lower", listed(part["target"].head(3))
         if len(part) <= 3 or not _is_whole(genes):
             clauses.append(f"{names} {'is' if len(part) == 1 else 'are'} {side}")
         else:
@@ -105,12 +100,12 @@ def _profile(row: Row, found: pl.DataFrame, genes: pl.DataFrame) -> Iterator[Mar
     if clauses:
         yield say("{}, {}.", opening, ", and ".join(clauses))
     if len(sets):
-        named = _some(pl.Series([_set(each) for each in sets.head(2).iter_rows(named=True)]))
+        first = named(sets, 2, _set)
         noun = "gene sets are" if len(sets) > 1 else "gene set is"
         yield (
-            say("Its leading {} {}.", noun, named)
+            say("Its leading {} {}.", noun, first)
             if clauses
-            else say("{}, the leading {} {}.", opening, noun, named)
+            else say("{}, the leading {} {}.", opening, noun, first)
         )
 
 
@@ -123,21 +118,22 @@ def _set(row: Row) -> str:
 
 def drugs(results: RunData) -> Iterator[str]:
     if (found := results.drugs.filter(FOUND)).is_empty():
-        yield f"No alteration goes with the response to a drug at {FOUND_LABEL}."
+        yield NoFinding(f"No alteration goes with the response to a drug at {FOUND_LABEL}.")
         return
 
     def describe(row: Row) -> Markup:
         return say("samples with {} {}", _alteration(row), _response(row, row["drug"]))
 
-    leading = led_by(_leading(found, "gene"), 3, describe, "; ", of=len(found))
+    count = counted(len(found), "association")
     yield say(
-        "Alterations have {} with drug response{}", counted(len(found), "association"), _strongest(leading)
+        "Alterations have {} with drug response{}", count, _clearest(_leading(found, "gene"), describe, found)
     )
 
 
-def _strongest(leading: Markup) -> Markup:
-    """The end of `led_by` for clauses, which "led by" does not take."""
-    return leading.replace(", led by ", ". Most clearly, ", 1) if leading.startswith(",") else leading
+def _clearest(best: pl.DataFrame, describe: Callable[[Row], str], found: pl.DataFrame) -> Markup:
+    """As `led_by`, for clauses."""
+    start = ". Most clearly," if len(found) > min(len(best), 2) else ":"
+    return say("{} {}.", start, named(best, 2, describe, "; "))
 
 
 def _response(row: Row, drug: str) -> str:
@@ -148,14 +144,12 @@ def _response(row: Row, drug: str) -> str:
 
 def enrichment(results: RunData) -> Iterator[str]:
     if (found := results.enrichment.filter(FOUND)).is_empty():
-        yield f"No alteration is commoner in one group than in the others at {FOUND_LABEL}."
+        yield NoFinding(f"No alteration is commoner in one group than in the others at {FOUND_LABEL}.")
         return
     best = best_of_each(found.sort(_VAGUE, maintain_order=True), "gene")
-    leading = led_by(best, 4, lambda row: _alteration(row) + within(row["group"]), of=len(found))
+    leading = led_by(best, 3, lambda row: _alteration(row) + within(row["group"]), of=len(found))
     yield say(
-        "In {}, an alteration is commoner in one group than in the others{}",
-        counted(len(found), "case"),
-        leading,
+        "Alterations have {} in one group over the others{}", counted(len(found), "enrichment"), leading
     )
 
 
@@ -171,17 +165,16 @@ def burden(results: RunData) -> Iterator[str]:
         }
         return _alteration(row) + what[row["outcome"]]
 
-    leading = led_by(_leading(rows, "gene"), 3, describe, of=len(rows))
-    verb = "holds" if len(rows) == 1 else "hold"
-    yield say(
-        "{} {} only together with mutation burden{}", counted(len(rows), "further association"), verb, leading
-    )
+    # These are not findings, so they are not marked as such.
+    leading = led_by(_leading(rows, "gene").drop("q"), 2, describe, of=len(rows))
+    head = subject(rows, "further association", "holds", "hold")
+    yield say("{} only if mutation burden is ignored{}", head, leading)
     yield "The burden may be the biology, as with mismatch repair, or may be the whole explanation."
 
 
 def contrasts(results: RunData) -> Iterator[str]:
     if (found := results.contrasts.filter(FOUND)).is_empty():
-        yield f"No two parts of one gene differ in their associations at {FOUND_LABEL}."
+        yield NoFinding(f"No two parts of one gene differ in expression or drug response at {FOUND_LABEL}.")
         return
 
     def describe(row: Row) -> Markup:
@@ -201,7 +194,7 @@ def contrasts(results: RunData) -> Iterator[str]:
         )
 
     best = best_of_each(found.sort(pl.col("group") != WHOLE_COHORT, maintain_order=True), "gene")
-    leading = _strongest(led_by(best, 2, describe, "; ", of=len(found)))
+    leading = _clearest(best, describe, found)
     yield say(
         "The place of a mutation in its gene matters in {}{}", counted(len(found), "comparison"), leading
     )
@@ -210,16 +203,14 @@ def contrasts(results: RunData) -> Iterator[str]:
 def transferred(results: RunData) -> Iterator[str]:
     rows = results.transferred_clusters
     clusters = rows.filter(~pl.col("feature").str.contains("^all$|:clusters$"))
-    head = f"of the {counted(len(clusters), 'cluster')} from another cohort"
+    given = f"{counted(len(clusters), 'cluster')} from another cohort"
     if (found := clusters.filter(FOUND)).is_empty():
-        yield f"Mutations are enriched in none {head} at {FOUND_LABEL}."
-        return
-
-    def describe(row: Row) -> Markup:
-        gene, part = split_name(row["feature"])
-        return say("{} {}", gene_link(gene), place(part))
-
-    yield say("Mutations are enriched in {:,} {}{}", len(found), head, led_by(found, 4, describe))
+        yield NoFinding(f"No excess of mutations lies in the {given}, at {FOUND_LABEL}.")
+    else:
+        leading = led_by(found, 3, lambda row: feature_link(row["feature"]))
+        yield say("Mutations are enriched in {:,} of the {}{}", len(found), given, leading)
+    if len(genes := rows.filter(FOUND, pl.col("feature").str.ends_with(":clusters"))):
+        yield f"With each gene's clusters taken together, they are enriched in {counted(len(genes), 'gene')}."
 
 
 def replication(results: RunData) -> Iterator[str]:

@@ -4,19 +4,13 @@ from collections.abc import Iterator
 
 from oncoscale.analysis import RunData
 from oncoscale.report.findings import Topic
-from oncoscale.report.wording import (
-    best_of_each,
-    gene_of,
-    led_by,
-    say,
-    subject,
-)
+from oncoscale.report.wording import NoFinding, best_of_each, gene_of, led_by, say, subject
 
 
 def characteristics(results: RunData) -> Iterator[str]:
     excess = results.characteristic_residuals.filter("outlier")
     if (genes := best_of_each(excess, "gene")).is_empty():
-        yield "No gene has far more mutations than the published regression predicts."
+        yield NoFinding("No gene has far more mutations than the published regression predicts.")
         return
     head = subject(genes, "gene", "has", "have")
     yield say(

@@ -7,20 +7,16 @@ import polars as pl
 
 from oncoscale.comparisons.tables import THIS_COHORT
 from oncoscale.defaults import WHOLE_COHORT
-from oncoscale.hotspots.plots import HEIGHT, TRACK, domain_layers, lollipop_heads, residue_x
+from oncoscale.hotspots.lollipop import HEIGHT, lollipop_data, mutation_rows
 from oncoscale.overview.oncoplot import EFFECTS, alterations, assayed_for, cell_style
-from oncoscale.plots import grid
+from oncoscale.plots import grid, sticks
 from oncoscale.plots.forest import forest, interval_text, ratio_text
-from oncoscale.plots.labels import point_labels
 from oncoscale.plots.parts import (
     BARE,
     BLUE,
-    CORNERS,
     GREY,
     INK,
     ON_CANVAS,
-    PALE,
-    STAGES,
     VERDICT,
     VERDICTS,
     VERMILION,
@@ -38,18 +34,14 @@ from oncoscale.plots.parts import (
     percent,
     q_text,
     table,
-    tips,
     titled,
 )
+from oncoscale.plots.words import capital, group_name
 
 _MOST_PANELS, _MOST_BOXES = 4, 30
 _PER_MEGABASE = "Non-silent mutations per megabase"
 #: Pixels between two oncoplots, which hold the percentages.
 _GAP = 48
-
-
-def _label(group: str) -> str:
-    return f"stage {group}" if group in STAGES else group
 
 
 def _differences(tables: Tables) -> pl.DataFrame:
@@ -84,9 +76,10 @@ def odds_ratios(tables: Tables, *, group: str | None = None, top: int = 20) -> S
     if rows.is_empty():
         raise NothingToDraw(f"there is nothing to draw: no odds ratios{f' for group {group}' * bool(group)}")
     rows = rows.head(top).sort("odds_ratio", descending=True, maintain_order=True)
-    cells, own, other = rows.to_dicts(), _label(group or "its group"), _label(other)
+    cells, own, other = rows.to_dicts(), group_name(group or "its group"), group_name(other)
     names = [
-        row["genes"].replace(";", " and ") + f" in {_label(row['group'])}" * (group is None) for row in cells
+        row["genes"].replace(";", " and ") + f" in {group_name(row['group'])}" * (group is None)
+        for row in cells
     ]
     columns = {
         own: [percent(row["frequency"]) for row in cells],
@@ -148,7 +141,7 @@ def group_oncoplots(tables: Tables, *, genes: Sequence[str] = (), top: int = 15)
         if not panels:
             layers.append(grid.row_labels(dict(rows.select("y", "gene").rows()), -6, "right"))
         head = {
-            "text": f"{_label(group)} ({len(own):,})",
+            "text": f"{group_name(group)} ({len(own):,})",
             "fontSize": 11,
             "frame": "group",
             "limit": width + 30,
@@ -170,69 +163,48 @@ def mirrored_lollipop(tables: Tables, *, gene: str | None = None, group: str | N
     group = group or next((name for name in best if name in groups), groups[0])
     if group not in groups:
         raise NothingToDraw(f"no group is named {group!r}; the groups are: {', '.join(sorted(groups))}")
-    rest = _label(groups[groups[0] == group]) if len(groups) == 2 else "the other groups"
-    assayed, sides = assayed_for(tables, [gene])[0], []
-    for name, inside in ((_label(group), member == group), (rest, member != group)):
-        samples = tables["samples"]["sample"].filter(inside.fill_null(False).to_numpy() & assayed)
-        own = mutations.filter(pl.col("sample").is_in(samples.implode()))
-        heads = [head | {"share": head["tumours"] / len(samples)} for head in lollipop_heads(own)]
-        sides.append(
-            (f"{name}: mutated in {own['sample'].n_unique():,} of {counted(len(samples), 'tumour')}", heads)
-        )
-    if not (every := [head for _, heads in sides for head in heads]):
+    rest = group_name(groups[groups[0] == group]) if len(groups) == 2 else "the other groups"
+    own = {name: table(tables, name, gene=gene) for name in ("proteins", "domains")}
+    whole = lollipop_data({**own, "gene_mutations": mutations})
+    if whole["protein"].is_empty():
         raise NothingToDraw(f"there is nothing to draw: no mutation of {gene} has a known residue")
-    domains, protein = (table(tables, name, gene=gene) for name in ("domains", "proteins"))
-    length = max(filter(None, [*protein["length"], *domains["end"], *(head["residue"] for head in every)]))
-    ceiling, bottom = 1.2 * max(head["share"] for head in every), 2 * HEIGHT + TRACK
-    colour = colours(
-        "effect", {name: own for name, own in EFFECTS.items() if name in {h["effect"] for h in every}}
-    )
-    x = number(
-        "residue",
-        "Residue",
-        scale={"domain": [0, length + 1], "nice": False},
-        axis={"format": "d", "tickCount": 8},
-    )
-    bar = {
-        "x": residue_x(0.5, length),
-        "x2": residue_x(length + 0.5, length),
-        "y": HEIGHT + 3,
-        "y2": HEIGHT + TRACK - 3,
-    }
-    layers = [layer([bar], {"type": "rect", "color": "#d9dee3"}, **CORNERS), *domain_layers(domains, length)]
-    for (title, heads), (base, end) in zip(sides, ((HEIGHT, 0), (HEIGHT + TRACK, bottom)), strict=True):
+    assayed, sides, ceiling = assayed_for(tables, [gene])[0], [], 1e-3
+    for name, inside in ((group_name(group), member == group), (rest, member != group)):
+        samples = tables["samples"]["sample"].filter(inside.fill_null(False).to_numpy() & assayed)
+        calls = mutations.filter(pl.col("sample").is_in(samples.implode()))
+        title = (
+            f"{capital(name)}: mutated in {calls['sample'].n_unique():,} of {counted(len(samples), 'tumour')}"
+        )
+        sides.append((title, calls, max(len(samples), 1)))
+        heights = calls.drop_nulls("residue").group_by("residue").agg(pl.n_unique("sample"))["sample"]
+        ceiling = max([ceiling, *(1.25 * heights / len(samples))])
+    bottom = 2 * HEIGHT + sticks.TRACK
+    layers = [{"data": data([{}]), **sticks.protein_bar(HEIGHT)}]
+    for (title, calls, size), (base, end) in zip(
+        sides, ((HEIGHT, 0), (bottom - HEIGHT, bottom)), strict=True
+    ):
         axis = {"format": ".2~p", "tickCount": 4, "orient": "left", "titleY": (base + end) / 2}
-        y = number(
-            "share", "Tumours", scale={"domain": [0, ceiling], "range": [base, end], "nice": False}, axis=axis
-        )
-        circle = {"type": "circle", "size": 50, "opacity": 1, "stroke": PALE, "strokeWidth": 0.5}
-        sticks = [
-            layer(None, {"type": "rule", "color": GREY}, x=x, y=y, y2={"datum": 0}),
-            layer(None, circle, x=x, y=y, color=colour, tooltip=tips("residue", "tumours", "changes")),
-        ]
-        # Labels are placed as if the side stood upright, and then mirrored.
-        points = [
-            (residue_x(head["residue"], length), HEIGHT * (1 - head["share"] / ceiling), head["label"])
-            for head in heads
-        ]
-        labels = point_labels(
-            points, WIDTH, most=sum(head["tumours"] > 1 for head in heads[:5]), floor=HEIGHT
-        )
-        for label in labels["data"]["values"] if end else ():
-            label["y"] = bottom - label["y"]
+        scale = {"domain": [0, ceiling], "range": [base, end], "nice": False}
+        y = number("share", "Tumours", scale=scale, axis=axis)
+        level = f"({base} + {(end - base) / ceiling / size} * {{}})"
         mark = {"type": "text", "align": "left", "fontWeight": "bold", "x": 8, "y": end - 6}
         layers += [
-            {"data": data(heads[::-1]), "layer": sticks},
-            labels,
+            {
+                "data": data(mutation_rows(calls)),
+                "transform": [*sticks.heads(EFFECTS), *sticks.calculated(share=f"datum.tumours / {size}")],
+                "layer": sticks.sticks(y, level, {"value": 1}, down=end > 0),
+            },
             layer([{"text": title}], mark, text={"field": "text"}),
         ]
     spec = {
-        "layer": layers,
+        "params": [{"name": "residues", "value": whole["protein"]["length"][0]}],
+        "layer": [*layers, {"data": data(whole["spans"]), **sticks.domain_layers(HEIGHT)}],
         "resolve": {"scale": {"y": "independent", "fill": "independent"}},
         "width": WIDTH,
+        "height": bottom + 6,
     }
     about = "Heights are the share of each side's assayed tumours with a mutation at the residue."
-    return titled(spec | {"height": bottom + 6}, f"{gene} in {_label(group)} and in {rest}", about)
+    return titled(spec, f"{gene} in {group_name(group)} and in {rest}", about)
 
 
 def _ranges(rows: pl.DataFrame, colour: Spec) -> Spec:
@@ -264,7 +236,7 @@ def burden_by_group(tables: Tables) -> Spec:
     cells = rows.to_dicts()
     drawn = rows.select(
         "median",
-        name=pl.Series([f"{_label(row['group'])} ({row['samples']:,})" for row in cells]),
+        name=pl.Series([f"{group_name(row['group'])} ({row['samples']:,})" for row in cells]),
         low="lower_quartile",
         high="upper_quartile",
         text=pl.Series([f"{ratio_text(row['median'])}, {q_text(row['q'])}" for row in cells]),

@@ -6,24 +6,31 @@ from markupsafe import Markup
 
 from oncoscale.analysis import RunData
 from oncoscale.plots.parts import FOUND, FOUND_LABEL, Tables, counted, table
+from oncoscale.plots.words import listed
 from oncoscale.report.findings import Topic
-from oncoscale.report.wording import Row, gene_link, gene_of, lacks_residues, led_by, say
+from oncoscale.report.wording import NoFinding, Row, gene_link, gene_of, lacks_residues, led_by, say
 
 
 def domains(results: RunData) -> Iterator[str]:
+    """What was found comes first, since the first sentence is the headline."""
+    yield from sorted(_sentences(results), key=lambda sentence: isinstance(sentence, NoFinding))
+
+
+def _sentences(results: RunData) -> Iterator[str]:
     if (found := results.gene_domains.filter(FOUND)).is_empty():
-        yield f"No domain stands out within its gene at {FOUND_LABEL}."
+        yield NoFinding(f"No domain stands out within its gene at {FOUND_LABEL}.")
     else:
-        leading = led_by(found, 4, lambda row: say("{} of {}", row["domain"], gene_of(row)))
-        yield say("Missense mutations gather in {} within a gene{}", counted(len(found), "domain"), leading)
+        leading = led_by(found, 3, lambda row: say("{} of {}", row["domain"], gene_of(row)))
+        yield say("Missense mutations gather in {} of single genes{}", counted(len(found), "domain"), leading)
     if (families := results.domain_families.filter(FOUND)).is_empty():
-        yield "No domain family does when its genes are pooled."
+        yield NoFinding("No domain family stands out when its genes are pooled.")
         return
     number = f"{len(families):,} domain {'family stands' if len(families) == 1 else 'families stand'}"
-    yield say("Over related genes, {} out{}", number, led_by(families, 5, lambda row: row["domain"]))
+    leading = led_by(families, 3, lambda row: row["domain"])
+    yield say("{} out when related genes are pooled{}", number, leading)
     if len(positions := results.domain_positions.filter(FOUND)):
-        leading = led_by(positions, 3, _position, "; ")
-        yield say("Their members share {}{}", counted(len(positions), "mutated position"), leading)
+        count, leading = counted(len(positions), "aligned position"), led_by(positions, 3, _position, "; ")
+        yield say("Related genes are mutated at the same place in {}{}", count, leading)
 
 
 def _position(row: Row) -> Markup:
@@ -34,7 +41,7 @@ def _position(row: Row) -> Markup:
 
 def of_gene(_gene: str, tables: Tables) -> Iterator[str]:
     if len(found := table(tables, "gene_domains", FOUND)):
-        yield f"Missense mutations gather in its {' and '.join(found['domain'])} domain ({FOUND_LABEL})."
+        yield f"Missense mutations gather in its {listed(found['domain'])} domain{'s' * (len(found) > 1)}."
 
 
 def _why_untested(tables: Tables) -> str:

@@ -4,32 +4,28 @@ from collections.abc import Iterator
 
 from oncoscale.analysis import RunData
 from oncoscale.plots.parts import FOUND, FOUND_LABEL, Tables, counted, table
+from oncoscale.plots.words import listed, span, split_name
 from oncoscale.report.findings import Topic
-from oncoscale.report.wording import (
-    Row,
-    feature,
-    lacks_residues,
-    led_by,
-    say,
-)
+from oncoscale.report.wording import NoFinding, Row, feature_link, lacks_residues, led_by, say
 
 
 def hotspots(results: RunData) -> Iterator[str]:
     clusters = results.hotspots
+    if (found := clusters.filter(FOUND)).is_empty():
+        yield NoFinding(f"No hotspot of mutations along a protein reaches {FOUND_LABEL}.")
+    else:
+        genes = counted(found["gene"].n_unique(), "gene")
+        leading = led_by(found, 3, _hotspot)
+        yield say("Mutations gather in {} of {}{}", counted(len(found), "hotspot"), genes, leading)
     if results.record["facts"].get("hotspots", {}).get("method") == "m2c" and len(clusters):
         best = clusters.sort("score", descending=True, nulls_last=True, maintain_order=True)
         drawn = counted(len(clusters), "cluster")
-        yield say("M2C draws {}, significant or not{}", drawn, led_by(best, 4, feature))
-    if (found := clusters.filter(FOUND)).is_empty():
-        yield f"No cluster of mutations along a protein reaches {FOUND_LABEL}."
-        return
-    leading = led_by(
-        found,
-        4,
-        lambda row: say("{}{} ({})", feature(row), _in_uniprot(row), counted(row["samples"], "tumour")),
-    )
-    genes = counted(found["gene"].n_unique(), "gene")
-    yield say("Mutations gather in {} of {}{}", counted(len(found), "cluster"), genes, leading)
+        yield say("M2C draws {}, significant or not{}", drawn, led_by(best, 3, _hotspot))
+
+
+def _hotspot(row: Row) -> str:
+    tumours = counted(row["samples"], "tumour")
+    return say("{}{} ({})", feature_link(row["feature"]), _in_uniprot(row), tumours)
 
 
 def _in_uniprot(row: Row) -> str:
@@ -37,7 +33,7 @@ def _in_uniprot(row: Row) -> str:
     first, last = row.get("uniprot_start"), row.get("uniprot_end")
     if first is None or (row["start"] <= first and last <= row["end"]):
         return ""
-    return f" [{first if first == last else f'{first}-{last}'} in UniProt]"
+    return f" [{span(f'{first}-{last}')} in UniProt]"
 
 
 def _why_untested(tables: Tables) -> str:
@@ -47,10 +43,11 @@ def _why_untested(tables: Tables) -> str:
 def of_gene(_gene: str, tables: Tables) -> Iterator[str]:
     if len(found := table(tables, "hotspots", FOUND)):
         spans = [
-            row["feature"].rpartition(":")[2] + _in_uniprot(row)
+            f"{span(split_name(row['feature'])[1])}{_in_uniprot(row)} ({counted(row['samples'], 'tumour')})"
             for row in found.sort("start").iter_rows(named=True)
         ]
-        yield f"Mutations cluster at {', '.join(spans)} ({FOUND_LABEL})."
+        where = "residue" if len(found) == 1 and found["start"][0] == found["end"][0] else "residues"
+        yield f"It has {'a hotspot' if len(found) == 1 else 'hotspots'} at {where} {listed(spans)}."
 
 
 TOPICS = (

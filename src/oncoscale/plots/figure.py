@@ -1,5 +1,6 @@
 """A finished chart, and its export."""
 
+import textwrap
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,8 @@ from oncoscale.plots.parts import Spec
 from oncoscale.plots.seal import sealed
 
 PNG_PPI = 300
+#: Vega does not wrap a subtitle. Its lines get about the chart's width, at so many pixels a letter, or else this many.
+_LETTER, _LINE = 5.3, 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,7 +33,14 @@ class Figure:
         return f"Figure({self.spec['description']!r})"
 
     def _repr_svg_(self) -> str:
-        return vl_convert.vegalite_to_svg(self.spec)
+        title = self.spec.get("title")
+        if not isinstance(title, dict) or "subtitle" not in title:
+            return vl_convert.vegalite_to_svg(self.spec)
+        given = [title["subtitle"]] if isinstance(title["subtitle"], str) else title["subtitle"]
+        width = self.spec.get("width")
+        letters = max(_LINE, int(width / _LETTER)) if isinstance(width, int | float) else _LINE
+        lines = [line for text in given for line in textwrap.wrap(text, letters, break_on_hyphens=False)]
+        return vl_convert.vegalite_to_svg(self.spec | {"title": title | {"subtitle": lines}})
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the figure in the format that the name ends in: ``.svg``, ``.png`` (300 ppi) or ``.pdf``."""

@@ -44,7 +44,7 @@ def cells(
     steps["bottom"] = f"datum.y + {span[1] * ROW - inset}"
     place = {"x": x_of(columns), "x2": {"field": "x2"}, "y": pixels("top"), "y2": {"field": "bottom"}}
     transform = [{"calculate": formula, "as": name} for name, formula in steps.items()]
-    return layer(rows, {"type": "rect"}, **place, **encoding) | {"transform": transform}
+    return layer(rows, {"type": "rect"}, *transform, **place, **encoding)
 
 
 def bands(assayed: NDArray[np.bool_], tops: Sequence[float]) -> Spec:

@@ -28,6 +28,11 @@ CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, "#f0e442", INK, "#33228
 
 STAGES = {"I": "#d9d3ee", "II": "#a99bd6", "III": "#6f5bb5", "IV": "#332288"}
 
+#: A finding is strong below this q, and else marginal.
+STRONG_Q = 0.01
+#: No p- or q-value is computed below this.
+FLOOR = 1e-300
+
 FOUND = pl.col("q") < MAX_Q
 FOUND_LABEL, REST_LABEL = f"q < {MAX_Q}", "not significant"
 VERDICT = pl.when(FOUND).then(pl.lit(FOUND_LABEL)).otherwise(pl.lit(REST_LABEL))
@@ -49,6 +54,11 @@ _INHERITED = {
     *("constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString"),
     *("valueOf", "__proto__", "__defineGetter__", "__defineSetter__", "__lookupGetter__", "__lookupSetter__"),
 }
+
+_TITLES = {"p": "p", "q": "q", "z": "Z", "sample": "Tumour", "samples": "Tumours", "feature": "Alteration"}
+_FORMATS = dict.fromkeys(("share", "frequency", "confidence", "weight"), ".1~%") | dict.fromkeys(
+    ("expected", "predicted", "median", "lift", "shuffled", "z", "mean_z", "effect", "direction"), ",.3~r"
+)
 
 _TEXT = {"labelColor": INK, "titleColor": INK, "labelFontSize": 11, "titleFontSize": 11}
 CONFIG = {
@@ -108,12 +118,30 @@ def log_p(column: str) -> pl.Expr:
 
 
 def data(rows: pl.DataFrame | list[dict[str, Any]]) -> Spec:
-    return {"values": rows.to_dicts() if isinstance(rows, pl.DataFrame) else rows}
+    """Rows that Vega can draw. Of a frame, each distinct value is looked at once."""
+    if not isinstance(rows, pl.DataFrame):
+        return {"values": _drawable(rows)}
+    columns = [column.to_list() for column in rows]
+    for n, kind in enumerate(rows.dtypes):
+        if not (kind.is_integer() or kind == pl.Boolean):
+            columns[n] = list(map({value: _drawable(value) for value in {*columns[n]}}.get, columns[n]))
+    names = rows.columns
+    return {"values": [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]}
 
 
-def layer(rows: pl.DataFrame | list[dict[str, Any]] | None, mark: Spec, **encoding: Any) -> Spec:
-    """One kind of mark. Without rows, it draws the data of the chart that holds it."""
-    return {"mark": mark, "encoding": encoding} | ({} if rows is None else {"data": data(rows)})
+def layer(
+    rows: pl.DataFrame | list[dict[str, Any]] | None, mark: Spec, *steps: Spec, **encoding: Any
+) -> Spec:
+    """One kind of mark, after some ``steps`` that transform its rows. Without rows, it takes those of its chart."""
+    told = encoding.get("tooltip")
+    fields = [tip["field"] for tip in told] if isinstance(told, list) else []
+    steps += tuple(
+        {"calculate": p_expression(f"datum.{name}"), "as": f"{name}_text"}
+        for name in "pq"
+        if f"{name}_text" in fields
+    )
+    spec: Spec = {"mark": mark, "encoding": encoding} | ({} if rows is None else {"data": data(rows)})
+    return spec | ({"transform": list(steps)} if steps else {})
 
 
 def number(field: str, title: str | None = None, **more: Any) -> Spec:
@@ -142,10 +170,16 @@ def palette(values: Sequence[str], shift: int = 0) -> dict[str, str]:
     return {value: CATEGORIES[n % len(CATEGORIES)] for n, value in enumerate(values, shift)}
 
 
-def tips(*fields: str) -> list[Spec]:
-    return [
-        {"field": field, "format": ".2g"} if field in ("p", "q") else {"field": field} for field in fields
-    ]
+def tips(*fields: str, **titles: str) -> list[Spec]:
+    """A tooltip's lines: fields that are titled by their usual words, and then those with ``titles`` of their own."""
+    lines = []
+    for field in (*fields, *titles):
+        line = {
+            "field": f"{field}_text" if field in ("p", "q") else field,
+            "title": titles.get(field) or _TITLES.get(field) or field.replace("_", " ").capitalize(),
+        }
+        lines.append(line | ({"format": _FORMATS[field]} if field in _FORMATS else {}))
+    return lines
 
 
 def count_axis(largest: float) -> Spec:
@@ -153,19 +187,20 @@ def count_axis(largest: float) -> Spec:
     return {"format": ",d", "tickCount": max(1, min(4, int(largest)))}
 
 
-def titled(spec: Spec, title: str, subtitle: str = "") -> Spec:
-    """A whole chart, which shares no part with another."""
+def titled(spec: Spec, title: str, *about: str) -> Spec:
+    """A whole chart, which shares no part with another. Each text ``about`` it starts a line of the subtitle."""
+    lines = list(filter(None, about))
     head = {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
-        "description": f"{title}. {subtitle}".strip(),
-        "title": {"text": title, "subtitle": subtitle} if subtitle else title,
+        "description": " ".join([f"{title}.", *lines]),
+        "title": {"text": title, "subtitle": lines if len(lines) > 1 else lines[0]} if lines else title,
         "config": CONFIG,
     }
     return _drawable(head | spec)
 
 
 def _drawable(value: Any) -> Any:
-    """A copy with short, finite numbers, and with no text that Vega cannot draw."""
+    """A copy with short, finite numbers, and with no text that Vega cannot draw. `data` has seen to its own."""
     if isinstance(value, str):
         if value in _INHERITED:
             return value + " "
@@ -173,7 +208,7 @@ def _drawable(value: Any) -> Any:
     if isinstance(value, float):
         return float(f"{value:.6g}") if math.isfinite(value) else None
     if isinstance(value, dict):
-        return {key: _drawable(item) for key, item in value.items()}
+        return {key: item if key == "data" else _drawable(item) for key, item in value.items()}
     return [_drawable(item) for item in value] if isinstance(value, list) else value
 
 
@@ -205,5 +240,22 @@ def strength(title: str, values: pl.Series, most: int = 300) -> Spec:
     return number("strength", title, scale=scale | {"range": ["#f1f3f6", "#332288"]}, legend=legend)
 
 
-def q_text(q: float | None) -> str:
-    return "no q-value" if q is None else "q < 1e-300" if q < 1e-300 else f"q = {q:.2g}"
+def p_text(p: float | None) -> str:
+    """Two significant digits, or as many more as show a finding to be below the threshold. A floor is a bound."""
+    if p is None or p <= FLOOR:
+        return "" if p is None else f"<{FLOOR}"
+    if p < 0.001:
+        return f"{p:.1e}".replace("e-0", "e-")
+    texts = (f"{p:.{digits}g}" for digits in range(2, 18))
+    return next(text for text in texts if p >= MAX_Q or float(text) < MAX_Q)
+
+
+def p_expression(value: str) -> str:
+    """`p_text` in Vega's language, for tooltips."""
+    digits = f"{value} < 0.001 ? '.1e' : {value} < {MAX_Q} && {value} >= {0.995 * MAX_Q:g} ? '.6~r' : '.2~r'"
+    return f"!isValid({value}) ? 'none' : {value} <= {FLOOR} ? '<{FLOOR}' : format({value}, {digits})"
+
+
+def q_text(q: float | None, name: str = "q") -> str:
+    """As in "q = 0.03"."""
+    return f"no {name}-value" if q is None else f"{name} = {p_text(q)}".replace("= <", "< ")

@@ -76,7 +76,7 @@ def pairs(tables: Tables, *, top: int = 25) -> Spec:
     tooltip = tips("a", "b", "relation", "both", "expected", "q")
     layers = [
         layer(None, {"type": "rect", "stroke": "white"}, **at, color=colour, tooltip=tooltip),
-        layer(None, DOT, **at, tooltip=tooltip) | {"transform": [{"filter": "datum.found"}]},
+        layer(None, DOT, {"filter": "datum.found"}, **at, tooltip=tooltip),
     ]
     about = f"A dot marks {FOUND_LABEL}." if cells["found"].any() else f"No pair reaches {FOUND_LABEL}."
     spec = {"data": data(cells), "layer": layers, "width": {"step": 17}, "height": {"step": 17}}

@@ -8,13 +8,16 @@ from markupsafe import Markup
 from oncoscale.analysis import RunData
 from oncoscale.defaults import MAX_Q, WHOLE_COHORT
 from oncoscale.plots.parts import FOUND, FOUND_LABEL, STAGES, counted, percent, table, within
+from oncoscale.plots.words import listed
 from oncoscale.report.findings import Topic
 from oncoscale.report.wording import (
+    NoFinding,
     Row,
     best_of_each,
     feature_link,
     joined,
     led_by,
+    named,
     only_drivers,
     say,
     subject,
@@ -22,33 +25,47 @@ from oncoscale.report.wording import (
 
 #: A group is named if it has this share of the rules, while its share of the tumours is at most half of that.
 _MOST_RULES = 0.5
+#: What makes a pair look significant, by the value of ``explained_by``.
+_IGNORED = {"cancer type": "cancer types are pooled", "hypermutation": "hypermutation is ignored"}
 
 
 def pairs(results: RunData) -> Iterator[str]:
-    if (found := results.pairs.filter(FOUND)).is_empty():
-        yield f"No pair of genes occurs together, or apart, more than chance allows at {FOUND_LABEL}."
-    for relation, verbs in (
-        ("exclusive", ("is exclusive", "are exclusive")),
-        ("co-occurring", ("co-occurs", "co-occur")),
-    ):
-        if len(rows := found.filter(relation=relation)):
-            leading = led_by(rows, 3, _pair)
-            yield say("{}{}", subject(rows, "pair", *verbs), leading)
-    further = results.pairs.filter(~FOUND)
-    if len(rows := further.filter(pl.col("ungrouped_q") < MAX_Q).sort("ungrouped_q", maintain_order=True)):
-        head = subject(rows, "more pair", "is", "are")
-        yield say("{} significant only without the groups held equal{}", head, led_by(rows, 3, _pair))
-    for reason in ("cancer type", "hypermutation"):
-        if len(rows := further.filter(explained_by=reason)):
-            yield f"{subject(rows, 'other pair', 'is', 'are')} explained by {reason}."
+    rows = results.pairs
+    found, tested = rows.filter(FOUND), rows["linked"].null_count()
+    apart, together = (found.filter(relation=relation) for relation in ("exclusive", "co-occurring"))
+    if found.is_empty():
+        yield NoFinding(
+            f"No pair of genes, of {tested:,} tested, occurs together or apart beyond chance at {FOUND_LABEL}."
+        )
+    else:
+        clauses = [
+            say(
+                "{} ({}{})", subject(part, "pair", *verbs), "led by " * (len(part) > 2), named(part, 2, _pair)
+            )
+            for part, verbs in (
+                (apart, ("is mutually exclusive", "are mutually exclusive")),
+                (together, ("co-occurs", "co-occur")),
+            )
+            if len(part)
+        ]
+        yield say("Of {:,} tested, {}.", tested, Markup(", and ").join(clauses))
+    further = rows.filter(~FOUND)
+    if len(own := further.filter(pl.col("ungrouped_q") < MAX_Q).sort("ungrouped_q", maintain_order=True)):
+        head = subject(own, "more pair", "is", "are")
+        yield say("{} significant only without the groups held equal{}", head, led_by(own, 3, _pair))
+    for reason, ignored in _IGNORED.items():
+        if len(own := further.filter(explained_by=reason)):
+            head = subject(own, "other pair", "is", "are")
+            yield NoFinding(f"{head} significant only if {ignored}.")
 
 
 def _pair(row: Row) -> Markup:
-    return say("{}–{}", feature_link(row["a"]), feature_link(row["b"]))
+    a, b = feature_link(row["a"]), feature_link(row["b"])
+    return say("{}{}{}", a, " with " if " " in a.striptags() + b.striptags() else "–", b)
 
 
 def sets(results: RunData) -> Iterator[str]:
-    """Of the calibrated sets, only those that the sentence on pairs has not counted."""
+    """Of the calibrated sets, only those are named that the sentence on pairs has not counted."""
     if results.itemsets["q"].null_count():
         yield from _published_sets(results)
         return
@@ -56,22 +73,35 @@ def sets(results: RunData) -> Iterator[str]:
     together = table(results.tables, "pairs", FOUND, relation="co-occurring")
     said = together.select(members=pl.concat_list("a", "b").list.sort().list.join(";"))
     found = found.with_columns(members=pl.col("genes").str.split(";").list.sort().list.join(";"))
-    further = best_of_each(found.join(said, on="members", how="anti", maintain_order="left"), "genes")
-    noun = "further set" if len(said) else "set"
-    if further.is_empty():
-        yield f"No {noun} of genes occurs together more than chance allows at {FOUND_LABEL}."
+    further = found.join(said, on="members", how="anti", maintain_order="left")
+    if found.is_empty():
+        yield NoFinding(f"No set of genes occurs together more than chance allows at {FOUND_LABEL}.")
+    elif further.is_empty():
+        which = f"{len(found):,} that repeat" if len(found) > 1 else "one that repeats"
+        yield NoFinding(
+            f"No set of genes occurs together beyond chance, apart from {which} a co-occurring pair."
+        )
     else:
-        largest = further.sort("size", descending=True, maintain_order=True)
-        leading = led_by(largest, 3, lambda row: joined(row["genes"]) + within(row["group"]), "; ")
-        yield say("{} together beyond chance{}", subject(further, noun, "occurs", "occur"), leading)
+        largest = best_of_each(further, "genes").sort("size", descending=True, maintain_order=True)
+        leading = led_by(
+            largest, 2, lambda row: joined(row["genes"]) + within(row["group"]), "; ", of=len(found)
+        )
+        head = f"{len(found):,} {'set of genes occurs' if len(found) == 1 else 'sets of genes occur'}"
+        yield say("{} together beyond chance{}", head, leading)
+        if repeats := len(found) - len(further):
+            yield f"Of these, {repeats:,} {'repeats' if repeats == 1 else 'repeat'} a co-occurring pair."
     if len(explained := table(results.tables, "explained_sets")):
-        yield f"{subject(explained, 'other set', 'is', 'are')} explained by cancer type or subtype."
+        yield NoFinding(
+            f"{subject(explained, 'other set', 'is', 'are')} explained by cancer type or subtype."
+        )
 
 
 def _published_sets(results: RunData) -> Iterator[str]:
     groups = results.rule_groups
-    yield f"The published thresholds give {counted(int(groups['itemsets'].sum()), 'frequent set')}"
-    yield f"and {counted(int(groups['rules'].sum()), 'rule')}."
+    yield (
+        f"The published thresholds give {counted(int(groups['itemsets'].sum()), 'frequent set')} "
+        f"and {counted(int(groups['rules'].sum()), 'rule')}."
+    )
     for name, tumours, rules in (
         groups.top_k(1, by=["rules", "group"]).select("group", "samples", "rules").rows()
     ):
@@ -85,41 +115,45 @@ def _published_sets(results: RunData) -> Iterator[str]:
 
 
 def differences(results: RunData) -> Iterator[str]:
-    names = results.differences["group"].unique().sort()
-    groups = "the stages" if set(names) <= set(STAGES) else "the groups"
-    if 1 < len(names) < 7:
-        groups += f" ({', '.join(names)})"
     rows, facts = results.differences, results.record["facts"].get("differences", {})
+    names = rows["group"].unique().sort()
+    groups = "stages" if set(names) <= set(STAGES) else "groups"
+    if table(results.tables, "atlas_types")["compared"].any():
+        groups = f"this cohort and {listed(results.atlas_types.filter('compared')['type'])}"
     # A gene that is commoner in one group is rarer in the others: the excess is the thing to say.
-    found = rows.filter(FOUND)
-    found = found.sort(
+    found = rows.filter(FOUND).sort(
         pl.col("samples") <= pl.col("expected"), pl.col("cancer_type") != WHOLE_COHORT, maintain_order=True
     )
-    found = best_of_each(found, "genes").sort("q", "p", maintain_order=True)
+    best = best_of_each(found, "genes").sort("q", "p", maintain_order=True)
     if found.is_empty():
         tested = rows["genes"].n_unique()
-        yield f"No gene or set of the {tested:,} tested differs between {groups} at {FOUND_LABEL}."
+        yield NoFinding(f"No gene or set, of {tested:,} tested, differs between {groups} at {FOUND_LABEL}.")
         if facts.get("screened"):
-            yield f"Of {counted(facts['screened'], 'other feature')}, none stands out in a group."
+            yield NoFinding(
+                f"Of {counted(facts['screened'], 'other alteration')}, none stands out in a group."
+            )
     else:
-        head = "1 gene or set differs" if len(found) == 1 else f"{len(found):,} genes or sets differ"
-        yield say("{} between {}{}", head, groups, led_by(found, 3, _difference))
+        count, leading = counted(len(found), "difference"), led_by(best, 3, _difference, of=len(found))
+        yield say("Frequencies show {} between {}{}", count, groups, leading)
+        if len(best) < len(found):
+            yield f"They concern {len(best):,} {'gene or set' if len(best) == 1 else 'genes or sets'}."
     if len(more := rows.filter("with_burden").join(found, on="genes", how="anti")["genes"].unique()):
-        which = "more" if len(found) else "of them"
-        yield f"In {len(more):,} {which}, the frequencies differ, but burden can account for that."
+        which = f"{len(more):,} {'other ' * bool(len(found))}{'gene or set' if len(more) == 1 else 'genes or sets'}"
+        yield NoFinding(f"The frequencies of {which} differ, but mutation burden can account for that.")
 
 
 def _difference(row: Row) -> Markup:
-    side = "commoner" if row["samples"] > row["expected"] else "rarer"
     cancer = "" if row["cancer_type"] in (None, WHOLE_COHORT) else f" of {row['cancer_type']}"
-    burden = "; burden goes with it"
+    side = "commoner" if row["samples"] > row["expected"] else "rarer"
+    said = f"{side}{within(row['group'])}{cancer}"
+    if None not in (row["frequency"], row["other_frequency"]):
+        these, others = percent(row["frequency"]), percent(row["other_frequency"])
+        said += f": {these}{' of tumours' * row['first']} against {others}"
+        # Within cancer types the order can be the reverse of the plain frequencies'.
+        if (row["frequency"] > row["other_frequency"]) != (side == "commoner"):
+            said += ", before like is compared with like"
     return say(
-        "{} ({}{}{}{})",
-        joined(row["genes"], "with"),
-        side,
-        within(row["group"]),
-        cancer,
-        burden * bool(row["with_burden"]),
+        "{} ({}{})", joined(row["genes"], "with"), said, "; burden goes with it" * bool(row["with_burden"])
     )
 
 

@@ -6,13 +6,17 @@ import polars as pl
 
 from oncoscale.analysis import RunData
 from oncoscale.plots.parts import FOUND, FOUND_LABEL, Tables, counted, table
+from oncoscale.plots.words import listed, span
 from oncoscale.report.findings import Topic
 from oncoscale.report.wording import (
+    NoFinding,
+    Row,
     best_of_each,
-    feature,
+    feature_link,
     gene_of,
     lacks_residues,
     led_by,
+    of_them,
     say,
 )
 
@@ -20,27 +24,37 @@ from oncoscale.report.wording import (
 def structure(results: RunData) -> Iterator[str]:
     tested = counted(results.structure_genes["gene"].n_unique(), "protein")
     if (found := results.structure_clusters.filter(FOUND)).is_empty():
-        yield f"No cluster in 3D reaches {FOUND_LABEL}, in {tested} tested."
+        yield NoFinding(f"No cluster in 3D reaches {FOUND_LABEL}, in {tested} tested.")
         return
     genes = best_of_each(found, "gene")
-    leading = led_by(genes, 6, gene_of)
-    yield say("Mutations cluster in the fold of {:,} of {} tested{}", len(genes), tested, leading)
+    clusters, leading = counted(len(found), "cluster"), led_by(genes, 3, gene_of)
+    yield say("Mutations form {} in 3D, in {:,} of {} tested{}", clusters, len(genes), tested, leading)
     if (found["method"] != "scan").any():
         yield "A published method also reports clusters in proteins that have none."
     elif len(unseen := found.filter(~pl.col("seen_in_sequence"))):
-        leading = led_by(unseen, 3, feature)
-        yield say("The sequence alone does not show {}{}", counted(len(unseen), "cluster"), leading)
+        head = of_them(unseen, found, "shows", "show")
+        yield say("{} only in 3D, and not along the sequence{}", head, led_by(unseen, 3, _cluster))
     else:
         yield f"Among these proteins, the sequence alone shows {'each cluster' if len(found) > 1 else 'it'} too."
 
 
+def _cluster(row: Row) -> str:
+    """Results of format 1 do not count a cluster's tumours."""
+    tumours = f" ({counted(row['samples'], 'tumour')})" if row.get("samples") else ""
+    return feature_link(row["feature"]) + tumours
+
+
 def joined(results: RunData) -> Iterator[str]:
     if (groups := results.joined_hotspots.filter(pl.col("joined") > 1)).is_empty():
-        yield "No two linear clusters touch on a structure."
+        yield NoFinding("No two hotspots touch in a protein's fold.")
         return
     genes = best_of_each(groups, "gene")
-    leading = led_by(genes, 3, lambda row: say("{} ({})", gene_of(row), row["hotspots"].replace(";", ", ")))
-    yield say("Linear clusters touch in the fold of {}{}", counted(len(genes), "protein"), leading)
+    leading = led_by(genes, 3, _touching, "; ")
+    yield say("Separate hotspots touch in the fold of {}{}", counted(len(genes), "protein"), leading)
+
+
+def _touching(row: Row) -> str:
+    return say("{} (residues {})", gene_of(row), listed(map(span, row["hotspots"].split(";"))))
 
 
 def of_gene(_gene: str, tables: Tables) -> Iterator[str]:

@@ -22,9 +22,10 @@ from oncoscale.plots.parts import (
     table,
     titled,
 )
+from oncoscale.plots.words import short_name
 from oncoscale.survival.curves import axis_unit
 from oncoscale.survival.tables import WHOLE
-from oncoscale.survival.words import adjustment, distinct, endpoint_name, feature_name
+from oncoscale.survival.words import adjustment, distinct, endpoint_name
 
 _WIDTH, _HEIGHT = 330, 200
 _STATES = {"gene": ("mutated", "not mutated"), "burden": ("above the median", "at or below it")}
@@ -65,7 +66,7 @@ def _drawn(tables: Tables, rows: pl.DataFrame, gene: str | None) -> Spec:
 
 
 def _curves(row: dict[str, Any], points: pl.DataFrame) -> Spec:
-    name, kind = feature_name(row["feature"]), row.get("kind")
+    name, kind = short_name(row["feature"]), row.get("kind")
     labels = (name, row["against"]) if row["against"] else _STATES.get(kind or "", ("with it", "without it"))
     unit, length = axis_unit(row["unit"], max(points["time"]))
     points = points.with_columns(
@@ -132,7 +133,7 @@ def hazard_ratios(tables: Tables, *, group: str | None = None, top: int = 20) ->
     rows = rows.head(top).sort("hazard_ratio", descending=True, maintain_order=True)
     cells = rows.to_dicts()
     names = [
-        feature_name(row["feature"])
+        short_name(row["feature"])
         + ", for each doubling" * (row["kind"] == "burden")
         + " *" * bool(row["not_proportional"])
         for row in cells

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from oncoscale.plots.words import listed
 from oncoscale.survival.tables import ENDPOINTS, WHOLE
 
 
@@ -12,14 +13,9 @@ def endpoint_name(code: str) -> str:
     return ENDPOINTS.get(code, f"the outcome {code}")
 
 
-def feature_name(feature: str) -> str:
-    return feature.replace(";", " and ").replace("|", " or ")
-
-
 def adjustment(row: Mapping[str, Any]) -> str:
     """As in "adjusted for age, stage and burden"."""
-    *first, last = (row["adjusted_for"] or "").split(";")
-    return f"adjusted for {', '.join(first)}{' and ' * bool(first)}{last}" if last else "not adjusted"
+    return f"adjusted for {listed(row['adjusted_for'].split(';'))}" if row["adjusted_for"] else "not adjusted"
 
 
 def distinct(rows: pl.DataFrame, max_q: float) -> pl.DataFrame:
