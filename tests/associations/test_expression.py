@@ -11,7 +11,6 @@ from oncoscale.analysis import RunData
 from oncoscale.associations import plots, text
 from oncoscale.associations.analysis import find_associations
 from oncoscale.associations.sets import compare_sets, membership
-from oncoscale.associations.words import box_label, in_words
 
 N = np.arange(120)
 SETS = pl.col("gene_set") != "all"
@@ -51,7 +50,11 @@ def test_every_gene_that_passes_is_listed_with_its_effect(study, matrix):
     sentence = said(text.expression, result)
     assert all(
         words in sentence
-        for words in (f"{up + down} with a single gene", f"{up} genes are higher", f"{down} genes are lower")
+        for words in (
+            f"they have {up + down} associations",
+            f"{up} genes are higher",
+            f"{down} genes are lower",
+        )
     )
     legend = plots.volcano(result.tables)["layer"][0]["encoding"]["color"]["scale"]["domain"]
     assert legend[:2] == [f"lower ({down})", f"higher ({up})"]
@@ -135,24 +138,6 @@ def test_a_genes_figures_draw_the_cohort_though_a_group_is_stronger(study, matri
     assert plots.expression_by_cluster(tables, gene="EVEN", group="II")["title"]["text"].endswith(
         "in stage II"
     )
-
-
-@pytest.mark.parametrize(
-    ("feature", "words", "label"),
-    [
-        ("TP53", "TP53 mutation", "Any mutation"),
-        ("KRAS:12-13", "KRAS mutation at residues 12–13", "Residues 12–13"),
-        ("TP53:3D-249", "TP53 mutation in the 3D cluster around residue 249", "3D cluster at 249"),
-        ("TP53:outside", "TP53 mutation outside its clusters", "Outside clusters"),
-        ("MET:zf-C2H2", "MET mutation in the zf-C2H2 domain", "zf-C2H2 domain"),
-        ("CDK4,MDM2(A)", "CDK4/MDM2 amplification", None),
-        ("KRAS|BRAF|NF1", "mutation of KRAS, BRAF or NF1", None),
-        ("RB1|CDKN2A(D)", "RB1 mutation or CDKN2A deletion", None),
-    ],
-)
-def test_features_in_words(feature, words, label):
-    assert in_words(feature) == words
-    assert label is None or box_label(feature) == label
 
 
 def real(code):

@@ -13,7 +13,9 @@ from oncoscale.analysis import ANALYSES, OVERVIEW
 
 ANALYSIS_FOLDERS = {analysis.folder for analysis in (*ANALYSES, OVERVIEW)}
 #: What no method's module may import: a method draws nothing, words nothing and knows of no command.
-PRESENTATION = re.compile(r"oncoscale\.(cli|report|plots|results|\w+\.(plots|text|oncoplot|tracks)$)")
+PRESENTATION = re.compile(
+    r"oncoscale\.(cli|report|plots|results|\w+\.(plots|text|words|lollipop|oncoplot|tracks)$)"
+)
 
 
 def imports():
@@ -45,8 +47,8 @@ def test_methods_import_no_plots_text_or_command():
     found = [
         (module, other)
         for module, other in imports().edges
-        if PRESENTATION.match(other.replace("io.text", "io"))
-        and not PRESENTATION.match(module.replace("io.text", "io"))
+        if PRESENTATION.match(other.replace(".io.", ".io_"))
+        and not PRESENTATION.match(module.replace(".io.", ".io_"))
         and module.partition(".")[2].partition(".")[0] not in shows
     ]
     assert found == []

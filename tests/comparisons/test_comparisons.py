@@ -60,7 +60,7 @@ def test_groups_get_odds_ratios_burden_and_figures(cohort):
     for group, ratio in (("never", egfr["odds_ratio"]), ("smoker", 1 / egfr["odds_ratio"])):
         drawn = results.plot("odds_ratios", group=group).spec["layer"][1]["data"]["values"]
         assert {row["name"]: row["ratio"] for row in drawn}["EGFR"] == pytest.approx(ratio, rel=1e-4)
-    assert f"smoker: mutated in {others} of 80 tumours" in results.plot("mirrored_lollipop")._repr_svg_()
+    assert f"{others} of 80 tumours in smoker" in results.plot("mirrored_lollipop")._repr_svg_()
     panels = results.plot("group_oncoplots").spec["hconcat"]
     assert [panel["title"]["text"] for panel in panels] == ["never (120)", "smoker (80)"]
 

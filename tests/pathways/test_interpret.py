@@ -59,7 +59,7 @@ def test_three_cancers_in_one_unlabelled_file_are_marked():
         "split_by"
     ].null_count() == 0
     said = next(finding.text.striptags() for finding in findings(results) if finding.topic == "Pathways")
-    assert "or mark subtypes" in said and "The cohort splits along" in said
+    assert "may mark subtypes" in said and "look like subtypes" in said
 
 
 def test_modules_that_are_hit_together_are_found():

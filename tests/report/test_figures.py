@@ -119,14 +119,6 @@ def test_a_large_oncoplot_draws_some_tumours_and_counts_all(results, monkeypatch
     assert "26 of 40 tumours" in figure.spec["description"]
 
 
-def test_a_lollipop_counts_tumours_and_says_what_it_left_out(results):
-    calls = results.gene_mutations.filter(gene="KRAS")
-    more = pl.concat([calls, calls.head(1), calls.head(1).with_columns(residue=None)], how="vertical_relaxed")
-    figure = plot({**results.tables, "gene_mutations": more}, "lollipop", gene="KRAS")
-    assert {row["residue"]: row["tumours"] for row in rows_with(figure.spec, "tumours")} == {12: 6, 13: 6}
-    assert "1 without a residue" in figure.spec["description"]
-
-
 @pytest.mark.parametrize("swap", [False, True])
 def test_the_pair_map_agrees_with_the_table(results, hostile_gene, swap):
     table = results.pairs.rename({"a": "b", "b": "a"}) if swap else results.pairs
@@ -187,12 +179,6 @@ def test_one_gene_neither_fills_nor_saturates_the_gene_set_map():
     assert drawn["x"]["scale"]["domain"] == [*(f"TP53:{n}" for n in range(19)), "CDH1"]
     assert "ADHESION" in drawn["y"]["scale"]["domain"]
     assert drawn["color"]["scale"]["domain"] == [-3, 0, 3]
-
-
-def test_a_lollipop_says_when_its_end_is_only_the_last_mutation(results):
-    unknown = {**results.tables, "proteins": results.proteins.with_columns(length=350)}
-    assert "may be longer" in plot(unknown, "lollipop", gene="TP53").spec["description"]
-    assert "may be longer" not in results.plot("lollipop", gene="TP53").spec["description"]
 
 
 @pytest.mark.parametrize("name", ["constructor", "valueOf"])

@@ -21,12 +21,14 @@ def said(results):
 
 def test_findings_state_what_passes(results):
     text = {finding.topic: finding.text.striptags() for finding in findings(results)}
-    assert text["Drivers"].startswith("3 genes are called drivers at q < 0.1, of 34 tested: KRAS (30%), ")
+    assert text["Drivers"].startswith("3 genes are called drivers: KRAS (mutated in 30% of tumours), ")
     assert (
-        text["Pathways"] == "1 module is mutually exclusive: TP53 or KRAS (90% of tumours). "
-        "Such a set may be a pathway, or mark subtypes."
+        text["Pathways"] == "1 set of genes is mutually exclusive: TP53 or KRAS (altered in 90% of tumours). "
+        "Such a set, or module, may be a pathway, or may mark subtypes."
     )
-    assert text["Pairs"].startswith("1 pair is exclusive: TP53–KRAS. 1 pair co-occurs: ")
+    assert text["Pairs"].startswith(
+        "Of 3 tested, 1 pair is mutually exclusive (TP53–KRAS), and 1 pair co-occurs"
+    )
 
 
 def test_nothing_is_found_at_the_threshold(results):
@@ -160,7 +162,7 @@ def test_totals_are_not_counted_as_given_clusters(results):
         {"feature": ["all", "KRAS:clusters", "KRAS:12", "KRAS:61"], "q": [0.0, 0.0, 0.01, 0.5]}
     )
     (finding,) = findings(replace(results, tables={"transferred_clusters": rows}))
-    assert "in 1 of the 2 clusters from another cohort: KRAS at residue 12." in finding.text.striptags()
+    assert "in 1 of the 2 clusters from another cohort: KRAS residue 12." in finding.text.striptags()
 
 
 def only(results, *names, **changed):
@@ -180,9 +182,10 @@ def test_the_closing_lines_give_what_a_published_method_lists_and_its_limits(res
     text = closing(replace(only(results, pathways=grid, **chance), record=record), Path("a b"), report=False)
     for part in (
         "not calibrated",
-        "M2C draws 2 clusters, significant or not: KRAS:12-13",
+        "M2C draws 2 clusters, significant or not: KRAS residues 12–13",
         "2 sets of up to 3 events, and weighs 34 (not proven optimal; p = 0.01 for the whole)",
-        "1 module, significant or not: TP53 and KRAS. No set of genes is shown",
+        "1 module, significant or not: TP53 and KRAS.",
+        "No set of genes is shown",
         "effort limit",
         "oncoscale report 'a b'",
     ):
@@ -210,7 +213,7 @@ def test_an_analysis_with_nothing_to_test_says_why_and_is_not_in_the_methods(res
 def test_a_set_of_the_whole_cohort_is_not_put_down_to_one_group(results):
     sets = pl.DataFrame({"group": ["IV", "all"], "genes": "KRAS;STK11", "size": 2, "q": [0.001, 0.002]})
     (finding,) = findings(only(results, itemsets=sets))
-    assert finding.text.striptags().endswith(": KRAS and STK11.")
+    assert "led by KRAS and STK11. A set counts once for each group" in finding.text.striptags()
 
 
 def test_drivers_are_counted_in_each_group(results):
@@ -221,8 +224,8 @@ def test_drivers_are_counted_in_each_group(results):
 def test_a_pair_is_not_announced_again_as_a_set(results):
     pairs = results.pairs.head(1).with_columns(relation=pl.lit("co-occurring"))
     sets = pl.DataFrame({"group": "all", "genes": ["KRAS;TP53", "APC;KRAS;TP53"], "size": [2, 3], "q": 0.01})
-    assert said(only(results, pairs=pairs, itemsets=sets.head(1)))["Sets"].startswith("No further set")
-    assert said(only(results, pairs=pairs, itemsets=sets))["Sets"].startswith("1 further set occurs")
+    assert said(only(results, pairs=pairs, itemsets=sets.head(1)))["Sets"].startswith("No set")
+    assert said(only(results, pairs=pairs, itemsets=sets))["Sets"].startswith("2 sets of genes occur")
 
 
 def test_expression_counts_associations_and_is_led_by_strong_ones_of_different_genes(results):
@@ -233,7 +236,8 @@ def test_expression_counts_associations_and_is_led_by_strong_ones_of_different_g
     )
     (finding,) = findings(only(results, expression=rows))
     assert finding.text.striptags() == (
-        "Alterations have 8 associations with a gene set. With TP53 mutation, the leading gene sets are A and B. "
+        "Alterations have 8 associations with expression, led by TP53 mutation, CDH1 mutation and WEAK mutation. "
+        "With TP53 mutation, the leading gene sets are A and B. "
         "With CDH1 mutation, the leading gene set is D."
     )
 
@@ -244,7 +248,7 @@ def test_a_3d_cluster_says_whether_it_is_news(results):
         return said(only(results, "structure_genes", structure_clusters=clusters))["In 3D"]
 
     assert "the sequence alone shows it too." in sentence(True)
-    assert "does not show 1 cluster" in sentence(False)
+    assert "It shows only in 3D" in sentence(False)
 
 
 def test_no_folder_of_any_system_is_named_and_no_file_name_spoils_the_page(results):

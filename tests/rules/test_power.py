@@ -160,7 +160,7 @@ def test_lung_by_stage_tests_the_atlas_drivers_and_says_what_was_tested():
     assert len(uncalled) > 10 and set(uncalled["gene"]) <= set(results.differences["genes"])
     null = replace(results, tables={**results.tables, "differences": results.differences.filter(~FOUND)})
     count = null.differences["genes"].n_unique()
-    assert said(null, "Differences").startswith(f"No gene or set of the {count} tested differs")
+    assert said(null, "Differences").startswith(f"No gene or set, of {count} tested, differs")
 
 
 def test_the_scorer_finds_the_kidney_pairs():

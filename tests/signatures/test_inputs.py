@@ -79,7 +79,7 @@ def test_a_catalogue_as_input_is_chosen_grouped_and_drawn(tmp_path):
     for name in ("counts", "turned"):
         options = ("--clinical", tmp_path / "arms.csv", "--by", "arm", "--extract", "-o", tmp_path / name)
         said = command("signatures", tmp_path / f"{name}.csv", *options)
-    assert "group b with SBS2 (APOBEC" in said
+    assert "SBS2 (APOBEC) in b (" in said
     for file in (tmp_path / "counts").glob("*.tsv"):
         assert file.read_bytes() == (tmp_path / "turned" / file.name).read_bytes()
     results = oncoscale.load(tmp_path / "counts")
@@ -180,7 +180,8 @@ def test_signatures_join_the_rest(simulation):
     )
     leading = results.processes.row(0, named=True)
     said = next(finding.text for finding in findings(results) if finding.topic == "Signatures")
-    assert f"({leading['share']:.0%} on average, the main process of {leading['main_in']})" in said
+    assert f"({leading['share']:.0%} of a tumour's substitutions on average)" in said.striptags()
+    assert f"{leading['process']} in {leading['main_in']} tumours" in said
     assert leading["main_in"] == (results.tumour_processes["main_process"] == leading["process"]).sum()
 
 

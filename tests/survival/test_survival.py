@@ -81,15 +81,20 @@ def test_true_effects_are_found_and_confounded_ones_are_not(results):
 
 def test_sentences_and_figures_give_the_numbers_of_the_table(results):
     text = said(results)
-    ratios = re.findall(r"(\S+) \((?:hazard ratio )?([\d.]+)[,)]", text)
+    ratios = re.findall(r"(\S+) mutation \((?:hazard ratio )?([\d.]+)[,)]", text)
     assert "TP53" in dict(ratios)
     for feature, ratio in ratios:
         assert float(ratio) == pytest.approx(row(results, feature)["hazard_ratio"], rel=5e-3)
-    assert "Seen only without the adjustment: ATRX" in text
+    assert re.search(r"Only without the adjustment does overall survival go with \d alterations?: ATRX", text)
+    assert re.search(
+        r"KRAS mutation at residue (12|61) goes with \w+ overall survival than mutation at", text
+    )
     tp53, start = row(results, "TP53"), results.survival_curves.filter(feature="TP53", time=0)
     assert start["at_risk"].to_list() == [tp53["samples"], tp53["other_samples"]]
-    for name in ("TP53", "KRAS:61", "burden"):
-        assert results.plot("survival_curves", gene=name).spec["title"]["text"] == f"{name}: overall survival"
+    for name, words in (("TP53", "TP53"), ("KRAS:61", "KRAS residue 61"), ("burden", "mutation burden")):
+        assert (
+            results.plot("survival_curves", gene=name).spec["title"]["text"] == f"{words}: overall survival"
+        )
 
 
 def test_options_choose_features_and_covariates(cohort):

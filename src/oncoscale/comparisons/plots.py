@@ -8,7 +8,7 @@ import polars as pl
 from oncoscale.comparisons.tables import THIS_COHORT
 from oncoscale.defaults import WHOLE_COHORT
 from oncoscale.hotspots.lollipop import HEIGHT, lollipop_data, mutation_rows
-from oncoscale.overview.oncoplot import EFFECTS, alterations, assayed_for, cell_style
+from oncoscale.overview.oncoplot import EFFECT, EFFECTS, alterations, assayed_for, cell_style
 from oncoscale.plots import grid, sticks
 from oncoscale.plots.forest import forest, interval_text, ratio_text
 from oncoscale.plots.parts import (
@@ -42,6 +42,7 @@ _MOST_PANELS, _MOST_BOXES = 4, 30
 _PER_MEGABASE = "Non-silent mutations per megabase"
 #: Pixels between two oncoplots, which hold the percentages.
 _GAP = 48
+_HANGING_LABELS = 40
 
 
 def _differences(tables: Tables) -> pl.DataFrame:
@@ -168,43 +169,43 @@ def mirrored_lollipop(tables: Tables, *, gene: str | None = None, group: str | N
     whole = lollipop_data({**own, "gene_mutations": mutations})
     if whole["protein"].is_empty():
         raise NothingToDraw(f"there is nothing to draw: no mutation of {gene} has a known residue")
-    assayed, sides, ceiling = assayed_for(tables, [gene])[0], [], 1e-3
+    assayed, sides, counts, ceiling = assayed_for(tables, [gene])[0], [], [], 1e-3
     for name, inside in ((group_name(group), member == group), (rest, member != group)):
         samples = tables["samples"]["sample"].filter(inside.fill_null(False).to_numpy() & assayed)
         calls = mutations.filter(pl.col("sample").is_in(samples.implode()))
-        title = (
-            f"{capital(name)}: mutated in {calls['sample'].n_unique():,} of {counted(len(samples), 'tumour')}"
-        )
-        sides.append((title, calls, max(len(samples), 1)))
+        counts.append(f"{calls['sample'].n_unique():,} of {counted(len(samples), 'tumour')} in {name}")
+        sides.append((name, calls, max(len(samples), 1)))
         heights = calls.drop_nulls("residue").group_by("residue").agg(pl.n_unique("sample"))["sample"]
         ceiling = max([ceiling, *(1.25 * heights / len(samples))])
-    bottom = 2 * HEIGHT + sticks.TRACK
-    layers = [{"data": data([{}]), **sticks.protein_bar(HEIGHT)}]
-    for (title, calls, size), (base, end) in zip(
-        sides, ((HEIGHT, 0), (bottom - HEIGHT, bottom)), strict=True
-    ):
+    bottom, present = (
+        2 * HEIGHT + sticks.TRACK,
+        set(mutations.drop_nulls("residue").select(EFFECT).to_series()),
+    )
+    colour = colours("effect", {name: own for name, own in sorted(EFFECTS.items()) if name in present})
+    layers = [
+        {"data": data([{}]), **sticks.protein_bar(HEIGHT)},
+        {"data": data(whole["spans"]), **sticks.domain_layers(HEIGHT)},
+    ]
+    for (name, calls, size), (base, end) in zip(sides, ((HEIGHT, 0), (bottom - HEIGHT, bottom)), strict=True):
         axis = {"format": ".2~p", "tickCount": 4, "orient": "left", "titleY": (base + end) / 2}
+        axis |= {"titleLimit": HEIGHT, "titleFontWeight": "bold"}
         scale = {"domain": [0, ceiling], "range": [base, end], "nice": False}
-        y = number("share", "Tumours", scale=scale, axis=axis)
+        y = number("share", capital(name), scale=scale, axis=axis)
         level = f"({base} + {(end - base) / ceiling / size} * {{}})"
-        mark = {"type": "text", "align": "left", "fontWeight": "bold", "x": 8, "y": end - 6}
-        layers += [
-            {
-                "data": data(mutation_rows(calls)),
-                "transform": [*sticks.heads(EFFECTS), *sticks.calculated(share=f"datum.tumours / {size}")],
-                "layer": sticks.sticks(y, level, {"value": 1}, down=end > 0),
-            },
-            layer([{"text": title}], mark, text={"field": "text"}),
-        ]
+        steps = [*sticks.heads(EFFECTS), *sticks.calculated(share=f"datum.tumours / {size}")]
+        own_layers = sticks.sticks(y, level, down=end > 0, color=colour)
+        layers.append({"data": data(mutation_rows(calls)), "transform": steps, "layer": own_layers})
     spec = {
         "params": [{"name": "residues", "value": whole["protein"]["length"][0]}],
-        "layer": [*layers, {"data": data(whole["spans"]), **sticks.domain_layers(HEIGHT)}],
+        "layer": layers,
         "resolve": {"scale": {"y": "independent", "fill": "independent"}},
         "width": WIDTH,
-        "height": bottom + 6,
+        "height": bottom + _HANGING_LABELS,
     }
     about = "Heights are the share of each side's assayed tumours with a mutation at the residue."
-    return titled(spec, f"{gene} in {group_name(group)} and in {rest}", about)
+    return titled(
+        spec, f"{gene} in {group_name(group)} and in {rest}", f"Mutated in {' and '.join(counts)}.", about
+    )
 
 
 def _ranges(rows: pl.DataFrame, colour: Spec) -> Spec:

@@ -80,7 +80,7 @@ def lollipop_data(tables: Tables) -> dict[str, pl.DataFrame]:
     )
     clusters = _clusters(tables, sites)
     ends = pl.concat(
-        part.select("gene", length=column)
+        part.select("gene", length=pl.col(column).cast(pl.Int64))
         for part, column in (
             (table(tables, "proteins"), "length"),
             (table(tables, "hotspots"), "length"),
@@ -144,7 +144,7 @@ def _clusters(tables: Tables, sites: pl.DataFrame) -> pl.DataFrame:
     A significant cluster's most mutated residue is its ``peak``.
     """
     linear, spatial = table(tables, "hotspots"), table(tables, "structure_clusters", FOUND)
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for track, clusters in zip(_TRACKS, (linear, spatial), strict=True):
         for row in clusters.with_columns(found=FOUND.fill_null(False)).iter_rows(named=True):
             tumours = f", {counted(row['samples'], 'tumour')}" if row.get("samples") else ""
@@ -168,11 +168,11 @@ def _clusters(tables: Tables, sites: pl.DataFrame) -> pl.DataFrame:
         .unique("cluster", keep="first")
         .select("cluster", peak="residue")
     )
-    row = (pl.col("track") == _TRACKS[1]).rank("dense").over("gene").cast(pl.Int64)
+    below = (pl.col("track") == _TRACKS[1]).rank("dense").over("gene").cast(pl.Int64)
     return (
         spans.join(peaks, on="cluster", how="left", maintain_order="left")
         .drop("cluster")
-        .with_columns(row=row)
+        .with_columns(row=below)
     )
 
 

@@ -88,6 +88,8 @@ def sets(results: RunData) -> Iterator[str]:
         )
         head = f"{len(found):,} {'set of genes occurs' if len(found) == 1 else 'sets of genes occur'}"
         yield say("{} together beyond chance{}", head, leading)
+        if found["members"].n_unique() < len(found):
+            yield "A set counts once for each group in which it is found."
         if repeats := len(found) - len(further):
             yield f"Of these, {repeats:,} {'repeats' if repeats == 1 else 'repeat'} a co-occurring pair."
     if len(explained := table(results.tables, "explained_sets")):
