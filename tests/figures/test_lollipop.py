@@ -43,7 +43,7 @@ def test_heads_count_tumours_and_the_rest_is_said():
     tables["gene_mutations"] = pl.concat([tables["gene_mutations"], tables["gene_mutations"].head(1)])
     spec = lollipop(tables)
     assert [head["tooltip"] for head in drawn(spec, "symbol")] == [
-        {"Residue": "12", "Tumours": "8", "Changes": "G12D (7), G12V (2)"}
+        {"Residue": 12, "Tumours": 8, "Changes": "G12D (7), G12V (2)"}
     ]
     assert "10 non-silent mutations in 9 tumours; 1 mutation without a residue" in spec["description"]
 
