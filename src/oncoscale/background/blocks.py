@@ -1,6 +1,7 @@
 """Cuts a table of calls into blocks of whole genes, which bound the copies made and can run in parallel."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,13 @@ def gene_borders(genes: pl.Series) -> pl.Series:
     blocks = max(2 * round(math.sqrt(len(genes) / 50_000)), 1)
     picked = genes.gather_every(len(genes) // 5000 + 1).sort()
     return picked.gather(len(picked) * np.arange(1, blocks) // blocks).unique(maintain_order=True)
+
+
+def gene_slices(calls: pl.DataFrame, borders: pl.Series | None = None) -> list[pl.DataFrame]:
+    """The blocks of a table that is sorted by gene. They share its memory."""
+    genes = calls["gene"]
+    cuts = [0, *genes.search_sorted(gene_borders(genes) if borders is None else borders), len(calls)]
+    return [calls[first:end] for first, end in pairwise(cuts)]
 
 
 def gene_blocks(calls: pl.DataFrame, borders: pl.Series) -> list[pl.DataFrame]:

@@ -1,9 +1,12 @@
 """Which tumours and mutations count as independent events."""
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from oncoscale.arrays import earlier_alike, in_runs
 from oncoscale.cohort import Cohort
 from oncoscale.cohort.mutations import CLASSES
 
@@ -24,14 +27,16 @@ CLASS = (
 SILENT, MISSENSE, NONSENSE, SPLICE, FRAMESHIFT, INFRAME = range(len(CLASSES))
 
 
-def coding_mutations(cohort: Cohort) -> pl.DataFrame:
+def coding_mutations(cohort: Cohort, without: Collection[str] = ()) -> pl.DataFrame:
     """The coding mutations, with their ``class`` (a position in `CLASSES`) and ``tumour`` (a row of samples)."""
-    coding = cohort.mutations.filter(pl.col("effect") != "noncoding")
+    coding = cohort.mutations.drop(without).filter(pl.col("effect") != "noncoding")
     return coding.with_columns(CLASS, tumour=cohort.index(coding).astype(np.int32))
 
 
-def repeats(mutations: pl.DataFrame) -> pl.Series:
+def repeats(mutations: pl.DataFrame, among: str = "row") -> pl.Series:
     """How many earlier rows have the same change at the same site; 0 where the site is unknown.
+
+    ``among`` is the column that numbers the genes, or the parts of genes that are counted apart.
 
     Indels in a repeat are placed differently by different calls, so for them a site is a residue.
     """
@@ -42,29 +47,26 @@ def repeats(mutations: pl.DataFrame) -> pl.Series:
         .otherwise(pl.coalesce("pos", "residue"))
     )
     place = site.cast(pl.Int64).fill_null(2**32 + pl.int_range(pl.len()))
-    keys = (
-        mutations.select((pl.col("row").cast(pl.Int64) * 8 + pl.col("class")) * 2**34 + place)
-        .to_series()
-        .to_numpy()
-    )
-    order = np.argsort(keys, kind="stable")
-    earlier = np.empty(len(keys), np.int64)
-    earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    return pl.Series(earlier)
+    keys = mutations.select((pl.col(among).cast(pl.Int64) * 8 + pl.col("class")) * 2**34 + place).to_series()
+    return pl.Series(earlier_alike(keys.to_numpy()))
 
 
 def same_event(mutations: pl.DataFrame) -> pl.Series:
-    """Whether a call lies within `ONE_EVENT` bases of a more severe one, or an earlier one, of its tumour and gene."""
+    """Whether a call lies within `ONE_EVENT` bases of a more severe one, or an earlier one, of its tumour and gene.
+
+    The calls are sorted by both.
+    """
     key = mutations["row"].to_numpy().astype(np.int64) * 2**32 + mutations["tumour"].to_numpy()
-    place = (
-        mutations.select(pl.coalesce("pos", 3 * pl.col("residue")).cast(pl.Float64)).to_series().to_numpy()
+    later, rows = np.zeros(len(key), bool), in_runs(key)
+    place = pl.coalesce("pos", 3 * pl.col("residue")).cast(pl.Float64)
+    places, severity = (
+        column.to_numpy()[rows] for column in mutations.select(place, pl.col("effect").to_physical())
     )
-    order = np.lexsort((place, key))
-    joined = np.append(False, (np.diff(key[order]) == 0) & (np.diff(place[order]) <= ONE_EVENT))[: len(key)]
-    event, severity = np.cumsum(~joined), mutations["effect"].to_physical().to_numpy()[order]
-    ranked = np.lexsort((severity, event))
-    later = np.zeros(len(key), bool)
-    later[order[ranked]] = np.diff(event[ranked], prepend=0) == 0
+    order = np.lexsort((places, key[rows]))
+    joined = (np.diff(key[rows][order]) == 0) & (np.diff(places[order]) <= ONE_EVENT)
+    event = np.cumsum(~np.append(False, joined)[: len(rows)])
+    ranked = np.lexsort((severity[order], event))
+    later[rows[order[ranked]]] = np.diff(event[ranked], prepend=0) == 0
     return pl.Series(later)
 
 

@@ -20,9 +20,10 @@ class Background:
         Row for row with the cohort's: ``sample``, ``stratum``, ``assay``, ``burden`` (coding mutations),
         ``hypermutation`` (its class) and ``counted`` (false for a hypermutated tumour).
     mutations
-        The somatic coding mutations, silent ones included, layer by layer, with most of the cohort's columns and
-        ``tumour`` and ``row`` (rows of the cohort's samples and of ``genes``), ``class``, ``repeated`` (an earlier row
-        of its layer has its site) and ``independent`` (it counts towards its gene's total).
+        The somatic coding mutations, silent ones included, in the cohort's order, with most of its columns and
+        ``tumour`` and ``row`` (rows of the cohort's samples and of ``genes``), ``class``, ``acids`` (see `acid_pairs`),
+        ``repeated`` (an earlier row of its layer has its site) and ``independent`` (it counts towards its gene's
+        total). Layers and parts have only these, ``effect``, ``vaf`` and ``chrom``, as a copy of all would be large.
     genes
         A row for each gene tested, mutated or not, sorted by ``gene``: ``length`` in residues (at least the
         last mutated one); ``assayed`` (tumours);

@@ -7,11 +7,12 @@ pseudo-count from a generic spectrum. Rates are scaled so that all the changes o
 
 import functools
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from oncoscale.arrays import Floats, Ints, Mask
+from oncoscale.arrays import Floats, Ints, Mask, sums
 from oncoscale.cohort.codons import CODONS, reverse_complement
 
 #: Human codons per thousand, in the order of `CODONS`, counted in the coding sequences of 919 genes.
@@ -23,6 +24,8 @@ _USAGE = np.array([
 ])  # fmt: skip
 _CODON_SHARES = _USAGE / _USAGE.sum()
 _ACIDS = sorted(set(CODONS.values()))
+#: Every change of one amino acid, or stop, to another.
+PAIRS = [old + new for old in _ACIDS for new in _ACIDS]
 _OLD = np.array([_ACIDS.index(acid) for acid in CODONS.values()])
 _CONTEXTS = [
     f"{left}{ref}{right}{alt}" for left, ref, right, alt in itertools.product("ACGT", repeat=4) if ref != alt
@@ -36,6 +39,14 @@ GENERIC_CALLS = 200
 GENE_CALLS = 20
 
 
+def acid_pairs(calls: pl.DataFrame) -> pl.Series:
+    """``acids``: each call's ``ref_aa`` and ``alt_aa`` as a position in `PAIRS`, or past its end if one is unknown."""
+    old, new = (
+        calls[name].cast(pl.Enum(_ACIDS), strict=False).to_physical() for name in ("ref_aa", "alt_aa")
+    )
+    return (old.cast(pl.Int16) * len(_ACIDS) + new).fill_null(len(PAIRS)).alias("acids")
+
+
 def substitution_rates(calls: pl.DataFrame, gene: Ints, counted: Mask | bool = True) -> pl.DataFrame:
     """Row for row with ``calls``, three relative rates under the spectrum of those that are ``counted``.
 
@@ -45,34 +56,60 @@ def substitution_rates(calls: pl.DataFrame, gene: Ints, counted: Mask | bool = T
     ``rarer_rate`` sums those that are no likelier than the change itself. All are null without an amino-acid change
     that one base can make.
     """
-    old, new = (
-        calls[name].cast(pl.Enum(_ACIDS), strict=False).to_physical() for name in ("ref_aa", "alt_aa")
-    )
-    size, weights = len(_ACIDS), np.where(counted, np.minimum(GENE_CALLS / np.bincount(gene)[gene], 1), 0.0)
-    pair = (old.cast(pl.Int64) * size + new).fill_null(size**2).to_numpy()
-    generic = _generic()
+    changes = Substitutions.of(calls)
+    return changes.rates(*fit_substitutions(*changes.counts(gene, counted)))
+
+
+class Substitutions(NamedTuple):
+    """Calls as `acid_pairs` and, if any has a context, as positions in `_CONTEXTS`."""
+
+    pair: Ints
+    context: Ints | None
+
+    @classmethod
+    def of(cls, calls: pl.DataFrame) -> "Substitutions":
+        pair = (calls["acids"] if "acids" in calls.columns else acid_pairs(calls)).to_numpy()
+        if not calls["context"].count():
+            return cls(pair, None)
+        context = pl.col("context").str
+        named = context.slice(context.len_bytes().cast(pl.Int64) // 2 - 1, 3) + pl.col("alt")
+        number = calls.select(named.cast(pl.Enum(_CONTEXTS), strict=False).to_physical()).to_series()
+        return cls(pair, number.cast(pl.Int16).fill_null(len(_CONTEXTS)).to_numpy())
+
+    def counts(self, gene: Ints, counted: Mask | bool) -> tuple[Floats, Floats]:
+        """The weighted numbers of each pair and context. Those of different genes add up."""
+        weights = np.minimum(GENE_CALLS / np.bincount(gene).clip(1), 1)[gene] * counted
+        contexts = np.zeros(len(_CONTEXTS) + 1)
+        if self.context is not None:
+            contexts += np.bincount(self.context, weights, len(contexts))
+        return sums(self.pair, weights, len(PAIRS) + 1)[:-1], contexts[:-1]
+
+    def rates(self, by_pair: Floats, by_context: Floats) -> pl.DataFrame:
+        """`substitution_rates`, from the tables of `fit_substitutions`."""
+        change, residue, rarer = (table[self.pair] for table in by_pair)
+        if self.context is not None:
+            # A context shows more than the amino acids do: S>L is ten times as likely at TCG as at TCA.
+            shift = np.nan_to_num(by_context[self.context] - change)
+            change, residue, rarer = change + shift, residue + shift, rarer * (1 + shift / change)
+        rates = {"change_rate": change, "residue_rate": residue, "rarer_rate": rarer}
+        return pl.DataFrame(rates, nan_to_null=True)
+
+
+def fit_substitutions(pairs: Floats, contexts: Floats) -> tuple[Floats, Floats]:
+    """From `Substitutions.counts`: the three rates of each pair, and the rate of each context. Each ends in a NaN."""
+    size, generic = len(_ACIDS), _generic()
     allowed, owner = generic > 0, np.eye(size)[_OLD].T * _CODON_SHARES
-    room = owner @ allowed
-    seen = np.bincount(pair, weights, size**2 + 1)[:-1].reshape(size, size)
-    usual = owner @ generic
+    room, seen, usual = owner @ allowed, pairs.reshape(size, size), owner @ generic
     rate = (seen + GENERIC_CALLS * usual / usual.sum()) / np.where(room > 0, room, np.inf)
     changing = (rate * (1 - np.eye(size)))[_OLD] * allowed
     scale = _CODON_SHARES @ changing.sum(axis=1)
     rarer = np.einsum("cz,cyz->cy", changing, changing[:, None, :] <= changing[:, :, None])
     with np.errstate(invalid="ignore"):
-        sums = [owner @ (allowed * values) / room for values in (changing.sum(axis=1)[:, None], rarer)]
-    change, residue, rarer = (
-        np.append(np.where(room > 0, table, np.nan), np.nan)[pair] / scale for table in (rate, *sums)
+        means = [owner @ (allowed * values) / room for values in (changing.sum(axis=1)[:, None], rarer)]
+    by_pair = np.array(
+        [np.append(np.where(room > 0, table, np.nan), np.nan) / scale for table in (rate, *means)]
     )
-    # A context shows more than the amino acids do: S>L is ten times as likely at TCG as at TCA.
-    known = _context_rates(calls, weights) * seen.sum() / max((seen * (1 - np.eye(size))).sum(), 1)
-    shift = np.nan_to_num(known - change)
-    rates = {
-        "change_rate": change + shift,
-        "residue_rate": residue + shift,
-        "rarer_rate": rarer * (1 + shift / change),
-    }
-    return pl.DataFrame(rates, nan_to_null=True)
+    return by_pair, _context_rates(contexts) * seen.sum() / max((seen * (1 - np.eye(size))).sum(), 1)
 
 
 def _speed(before: str, at: int, base: str) -> float:
@@ -112,14 +149,8 @@ def _context_table() -> tuple[Ints, Floats, Floats]:
     return mirror, room, usual / usual.sum()
 
 
-def _context_rates(calls: pl.DataFrame, weights: Floats) -> Floats:
-    """The rate of each change in its trinucleotide, both strands together; NaN without a context."""
-    if not calls["context"].count():
-        return np.full(len(calls), np.nan)
-    context = pl.col("context").str
-    named = context.slice(context.len_bytes().cast(pl.Int64) // 2 - 1, 3) + pl.col("alt")
-    number = calls.select(named.cast(pl.Enum(_CONTEXTS), strict=False).to_physical()).to_series()
-    cell = number.cast(pl.Int64).fill_null(len(_CONTEXTS)).to_numpy()
+def _context_rates(counts: Floats) -> Floats:
+    """The rate of each change in its trinucleotide, both strands together."""
     mirror, room, usual = _context_table()
-    seen = np.bincount(cell, weights, len(_CONTEXTS) + 1)[:-1] + GENERIC_CALLS * usual
-    return np.append((seen + seen[mirror]) / (room + room[mirror]) / seen.sum(), np.nan)[cell]
+    seen = counts + GENERIC_CALLS * usual
+    return np.append((seen + seen[mirror]) / (room + room[mirror]) / seen.sum(), np.nan)

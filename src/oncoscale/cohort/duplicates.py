@@ -83,12 +83,16 @@ def each_once(rows: pl.DataFrame, ledger: Ledger) -> tuple[Calls, Calls]:
     order[places], close[places] = len(key) + np.arange(len(crowd)), False
     index = pl.Series(order[~close])
     strong = int((pl.concat([key, crowd["key"]], rechunk=True)[index] < 2**62).sum())
-    columns = []
-    # Column by column, since text takes four times the room of its codes.
+    # Column by column, since text takes four times the room of its codes. An empty column takes none as a literal.
+    columns: list[pl.Series | pl.Expr] = []
     for name, kind in MUTATION_SCHEMA.items():
-        column = pl.concat([rows.drop_in_place(name), crowd[name]], rechunk=True)[index]
-        columns.append(recode(column, str, kind) if column.dtype == WORD else column)
-    table = pl.DataFrame(columns)
+        column = pl.concat([rows.drop_in_place(name), crowd[name]])
+        if column.count():
+            column = column.rechunk()[index]
+            columns.append(recode(column, str, kind) if column.dtype == WORD else column)
+        else:
+            columns.append(pl.lit(None, kind).alias(name))
+    table = index.to_frame().select(columns) if len(index) else MUTATION_SCHEMA.to_frame()
     return Calls(table[:strong], table[strong:]), own
 
 

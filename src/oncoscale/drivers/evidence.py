@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from oncoscale.arrays import Floats, Ints
 from oncoscale.background.counts import FRAMESHIFT, MISSENSE
 from oncoscale.background.model import Background
+from oncoscale.background.mutability import PAIRS
 
 #: Grantham's (1974) composition, polarity and volume of each amino acid.
 _PROPERTIES = {
@@ -34,26 +35,39 @@ def mutation_covariates(background: Background) -> pl.DataFrame:
     sums them up as a log likelihood ratio of driver to passenger, apart from a constant.
     """
     mutations = background.mutations
-    tumour = background.samples["tumour"].search_sorted(mutations["tumour"]).to_numpy().astype(np.int64)
+    tumours = background.samples["tumour"].to_numpy()
+    place = np.zeros(tumours[-1] + 1, np.int32)
+    place[tumours] = np.arange(len(tumours))
     indel = (mutations["class"] >= FRAMESHIFT).to_numpy()
-    log_burden, quiet = _burdens(2 * tumour + indel, background.samples["assay"].to_numpy())
-    change = pl.when(pl.col("class") == MISSENSE).then(pl.col("ref_aa") + pl.col("alt_aa"))
-    ranked = mutations.select(
-        "row", "class", "tumour", "independent", "repeated", "effect", "chrom",
-        indel=indel,
+    cell = 2 * place[mutations["tumour"].to_numpy()] + indel
+    log_burden, quiet = _burdens(cell, background.samples["assay"].to_numpy())
+    by_tumour = mutations.select("chrom", indel=indel, fraction=_quantile(pl.col("vaf")).over("tumour"))
+    covariates = mutations.select(
+        "row", "class", "tumour", "independent", "repeated", "effect",
         log_burden=log_burden,
         burden=quiet,
-        fraction=_quantile(pl.col("vaf")).over("tumour"),
-        severity=_quantile(change.replace_strict(GRANTHAM, default=None, return_dtype=pl.UInt8)),
+        fraction=by_tumour.select(_quantile(pl.col("fraction")).over("chrom", "indel")).to_series(),
+        severity=_severities(mutations),
     )  # fmt: skip
-    fraction = _quantile(pl.col("fraction")).over("chrom", "indel")
-    covariates = ranked.with_columns(fraction=fraction)
     early, severe = pl.col("fraction") - 0.5, pl.col("severity") - 0.5
     return covariates.with_columns(
         log_odds=(2 * early + 2 * (early**2 - 1 / 12)).fill_null(0)
         + (1.2 * severe).fill_null(0)
         - (1 - BURDEN_POWER) * pl.col("log_burden")
     )
+
+
+def _severities(mutations: pl.DataFrame) -> pl.Series:
+    """The quantile of each missense mutation's Grantham distance."""
+    pairs = mutations.select(
+        pl.when(pl.col("class") == MISSENSE).then("acids").otherwise(len(PAIRS))
+    ).to_series()
+    known = np.array([pair in GRANTHAM for pair in PAIRS] + [False])
+    distance = np.array([GRANTHAM[pair] for pair in PAIRS if pair in GRANTHAM])
+    tied = np.bincount(distance, np.bincount(pairs.to_numpy(), minlength=len(known))[known])
+    quantiles = np.full(len(known), np.nan)
+    quantiles[known] = (tied.cumsum() - tied / 2)[distance] / max(tied.sum(), 1)
+    return pl.Series(quantiles, nan_to_null=True).gather(pairs)
 
 
 def _burdens(cell: NDArray[np.integer], assay: Ints) -> tuple[Floats, Floats]:

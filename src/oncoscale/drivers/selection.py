@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, pdtrc
 
 from oncoscale.analysis import Result
-from oncoscale.arrays import Floats
+from oncoscale.arrays import Floats, Ints, run_starts, sums
 from oncoscale.background.counts import FRAMESHIFT, INFRAME, MISSENSE, NONSENSE, SILENT, SPLICE
 from oncoscale.background.model import Background, added_genes, best_of
 from oncoscale.cohort.mutations import CLASSES
@@ -25,6 +25,8 @@ from oncoscale.stats.fdr import benjamini_hochberg
 #: The kinds of event that are scored, as lists of classes, and the share of each among the selected
 #: mutations of a gene that is activated and of one that is lost.
 KINDS = ([MISSENSE], [NONSENSE, SPLICE], [FRAMESHIFT], [INFRAME])
+_KIND_OF = np.zeros(len(CLASSES), np.int64)
+_KIND_OF[np.concatenate(KINDS)] = np.repeat(range(len(KINDS)), list(map(len, KINDS)))
 
 
 class Pattern(NamedTuple):
@@ -66,11 +68,9 @@ def selection_evidence(background: Background) -> pl.DataFrame:
     weights = np.array([len(each.samples) for each in (background, *background.parts)])
     activated, lost = (best_of(np.array(tails[first::2]), weights) for first in (0, 1))
     missense, truncating = (_bare_tail(together, pattern, genes) for pattern in patterns)
-    # Not the scored mutations: taking one for each tumour would make a long gene's tumours look quiet.
-    sites = pl.concat(each.sites for each in tallies[: len(layers)])
-    by_covariate = {
-        f"p_{name}": _covariate_tail(sites["row"].to_numpy(), sites[name], len(genes)) for name in COVARIATES
-    }
+    scores, numbers = np.sum([each.stouffer for each in tallies[: len(layers)]], axis=0)
+    tail = np.where(numbers > 0, ndtr(-scores / np.sqrt(np.maximum(numbers, 1))), 1.0)
+    by_covariate = {f"p_{name}": p for name, p in zip(COVARIATES, tail, strict=True)}
     return pl.DataFrame(
         {"p_activated": activated, "p_missense": missense, "p_lost": lost, "p_truncating": truncating}
         | by_covariate
@@ -82,14 +82,15 @@ class _Tally:
     """One background's scored mutations.
 
     ``counts`` is genes x `KINDS` x bins of log odds. ``expected`` is genes x kinds, before the gene's own rate, and
-    ``chance`` each kind's shares of the bins. ``sites`` has the per-mutation covariates of each distinct change.
+    ``chance`` each kind's shares of the bins. ``stouffer`` is 2 x `COVARIATES` x genes: the sum of the normal
+    scores of a gene's distinct changes, and their number.
     """
 
     counts: NDArray[np.int64]
     expected: Floats
     chance: Floats
     genes: pl.DataFrame
-    sites: pl.DataFrame
+    stouffer: Floats
 
     def totals(self, pattern: Pattern) -> Floats:
         """Genes x kinds x (seen, expected)."""
@@ -100,19 +101,23 @@ class _Tally:
 
 def _tally(background: Background) -> _Tally:
     genes = background.genes
-    altering = mutation_covariates(background).filter("independent", pl.col("class") != SILENT)
-    scored = _scored(altering)
+    covariates = mutation_covariates(background)
+    altering = covariates["independent"] & (covariates["class"] != SILENT)
+    scored = covariates.select("row", "class", "log_odds")[_scored(covariates, altering)]
     by_class = genes.select(f"expected_{name}" for name in CLASSES).to_numpy()
     expected = np.column_stack([by_class[:, classes].sum(axis=1) for classes in KINDS]) + 1e-12
-    rows, shape = scored["row"].to_numpy(), (len(genes), len(KINDS), len(MIDDLES))
-    cells = (rows, scored["kind"].to_numpy(), np.searchsorted(EDGES, scored["log_odds"].to_numpy()))
-    counts = np.bincount(np.ravel_multi_index(cells, shape), minlength=np.prod(shape)).reshape(shape)
+    rows, classes, log_odds = (column.to_numpy() for column in scored)
+    shape = (len(genes), len(KINDS), len(MIDDLES))
+    cells = np.ravel_multi_index((rows, _KIND_OF[classes], np.searchsorted(EDGES, log_odds)), shape)
+    counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
     # Chance is what the mutations of the genes that look neutral are like, in this cohort.
     usual = counts.sum(axis=(0, 1)) + 0.5
     chance = counts[genes["neutral"].to_numpy()].sum(axis=0) + 10 * usual / usual.sum()
     chance /= chance.sum(axis=1, keepdims=True)
-    sites = altering.filter(~pl.col("repeated")).select("row", *COVARIATES)
-    return _Tally(counts, expected, chance, genes, sites)
+    # Not the scored mutations: taking one for each tumour would make a long gene's tumours look quiet.
+    distinct = altering & ~covariates["repeated"]
+    stouffer = [_normal_scores(covariates.select("row", name), distinct, len(genes)) for name in COVARIATES]
+    return _Tally(counts, expected, chance, genes, np.stack(stouffer, axis=1))
 
 
 def _merged(tallies: list[_Tally]) -> _Tally:
@@ -125,15 +130,18 @@ def _merged(tallies: list[_Tally]) -> _Tally:
         sum(each.chance * each.expected.sum(axis=0)[:, None] for each in tallies)
         / expected.sum(axis=0)[:, None]
     )
-    return _Tally(counts, expected, chance, added_genes([each.genes for each in tallies]), tallies[0].sites)
+    return _Tally(
+        counts, expected, chance, added_genes([each.genes for each in tallies]), tallies[0].stouffer
+    )
 
 
-def _scored(scored: pl.DataFrame) -> pl.DataFrame:
-    """The mutations that are scored, with their ``kind``: the most severe in each gene and tumour."""
-    kinds = {number: kind for kind, classes in enumerate(KINDS) for number in classes}
-    altering = scored.sort("effect", maintain_order=True)
-    first = altering.filter((pl.col("row").cast(pl.Int64) * 2**32 + pl.col("tumour")).is_first_distinct())
-    return first.with_columns(kind=pl.col("class").replace_strict(kinds, return_dtype=pl.Int64))
+def _scored(mutations: pl.DataFrame, chosen: pl.Series) -> Ints:
+    """The rows that are scored: of the chosen ones, the first of the most severe in each gene and tumour."""
+    pair = pl.col("row").cast(pl.Int64) * 2**32 + pl.col("tumour")
+    ranked = pl.col("effect").to_physical().cast(pl.Int64) * 2**32 + pl.col("index")
+    table = mutations.select("row", "tumour", "effect").with_row_index().filter(chosen)
+    pairs, ranks = (column.to_numpy() for column in table.select(pair, ranked))
+    return np.minimum.reduceat(ranks, run_starts(pairs)) % 2**32
 
 
 def _bare_tail(tallies: list[_Tally], pattern: Pattern, genes: pl.DataFrame) -> Floats:
@@ -181,12 +189,10 @@ def _pattern_tail(task: tuple[list[_Tally], float, Pattern]) -> Floats:
     return p
 
 
-def _covariate_tail(rows: NDArray[np.integer], quantiles: pl.Series, genes: int) -> Floats:
-    """Stouffer's sum of each gene's quantiles."""
-    known = quantiles.is_not_null().to_numpy()
-    total = np.bincount(rows[known], ndtri(quantiles.drop_nulls().to_numpy()), genes)
-    number = np.bincount(rows[known], minlength=genes)
-    return np.where(number > 0, ndtr(-total / np.sqrt(np.maximum(number, 1))), 1.0)
+def _normal_scores(quantiles: pl.DataFrame, chosen: pl.Series, genes: int) -> Floats:
+    """For each gene, the sum of the chosen rows' quantiles as normal scores, and their number."""
+    rows, values = (column.to_numpy() for column in quantiles.filter(chosen & quantiles[:, 1].is_not_null()))
+    return np.array([sums(rows, ndtri(values), genes), np.bincount(rows, minlength=genes)])
 
 
 def gene_table(background: Background, evidence: pl.DataFrame, recurrent: Collection[str]) -> Result:
