@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from oncoscale.arrays import Floats, Ints, sums
+from oncoscale.arrays import Floats, Ints, Mask, sums
 from oncoscale.background.catalogue import TYPICAL_LENGTH
 from oncoscale.background.counts import CLASS, FRAMESHIFT, INFRAME, SLIP, SPLICE
 from oncoscale.background.mutability import substitution_rates
@@ -18,6 +18,8 @@ SUBSTITUTIONS = KINDS.index("splice")
 EFFECTS, _EFFECT_OF = ("silent", "missense", "truncating", "inframe"), np.array([0, 1, 2, 2, 2, 3])
 #: An in-frame indel of this many bases is often a unit of a minisatellite, which can be placed anywhere along it.
 LONG_UNIT = 18
+#: In-frame indels of the same amino acid, within this many residues of one that repeats itself, are of its repeat.
+REPEAT_REACH = 20
 
 _SIZE = (
     pl.col("alt").str.strip_chars("-").str.len_bytes().cast(pl.Int64)
@@ -59,6 +61,8 @@ class Changes:
         For each change, its gene's other changes per residue.
     rate
         For each change, its share of an average residue's rate.
+    paralogous
+        For each gene, whether other cohorts show that it shares reads with a paralogue.
     """
 
     calls: pl.DataFrame
@@ -72,29 +76,52 @@ class Changes:
     residue: Ints
     density: Floats
     rate: Floats
+    paralogous: Mask
 
     def total(self, values: Floats) -> Floats:
         """For each change, the sum of a value over its calls."""
         return sums(self.change, values, len(self.gene))
 
 
-def distinct_changes(calls: pl.DataFrame, lengths: pl.DataFrame) -> Changes:
-    """Group coding ``calls``, which have a ``tumour``. ``lengths`` has the ``length`` of each ``gene`` that is known.
+def _in_repeats(calls: pl.DataFrame) -> Mask:
+    """The in-frame indels that are one unit over and over, those beside them, and those as long as a minisatellite's."""
+    rows = (calls["class"] == INFRAME).arg_true()
+    bases = pl.when(_SIZE > 0).then("alt").otherwise("ref")
+    acids = pl.col("protein_change").str.extract(r"([A-Z]{2,})")
+    periodic = pl.any_horizontal(
+        (text.str.len_bytes() >= 2 * unit) & (text.str.slice(unit) == text.str.head(-unit))
+        for text, unit in ((acids, 1), (bases, 3), (bases, 6), (bases, 9))
+    )
+    indels = calls.select("gene", "residue", "ref_aa", "ref", "alt", "protein_change")[rows].with_columns(row=rows)
+    marked = pl.when(periodic).then("residue")
+    near = pl.any_horizontal(
+        (pl.col("residue") - marked.fill_null(strategy=side).over("gene", "ref_aa")).abs() <= REPEAT_REACH
+        for side in ("forward", "backward")
+    )
+    chosen = indels.sort("gene", "residue", periodic).filter(periodic | near | (_SIZE.abs() >= LONG_UNIT))
+    return np.isin(np.arange(len(calls)), chosen["row"].to_numpy())
 
-    Callers place an indel anywhere in its repeat, so indels of one size at one residue are one change.
+
+def distinct_changes(calls: pl.DataFrame, lengths: pl.DataFrame) -> Changes:
+    """Group coding ``calls``, which have a ``tumour``. ``lengths`` has the ``length`` of each ``gene`` that is known,
+    and whether it is ``paralogous``.
+
+    Callers place an indel anywhere in its repeat, so indels of one size at one residue are one change. So are all the
+    in-frame indels of a gene's tandem repeats.
     """
     indel = pl.col("class") >= FRAMESHIFT
     unplaced = -1 - pl.int_range(pl.len())
     place = pl.when(indel).then(pl.coalesce("residue", "pos")).otherwise(pl.coalesce("pos", "residue"))
-    place = pl.when((pl.col("class") == INFRAME) & (_SIZE.abs() >= LONG_UNIT)).then(0).otherwise(place)
+    place = pl.when("repeat").then(0).otherwise(place)
     allele = pl.when(pl.col("pos").is_null()).then("alt_aa").otherwise("alt").fill_null("").str.head(1)
     allele = allele.cast(pl.Enum(list("ACDEFGHIKLMNPQRSTVWY*")), strict=False).to_physical().cast(pl.Int64)
-    calls = calls.with_columns(CLASS).with_columns(
+    calls = calls.with_columns(CLASS)
+    calls = calls.with_columns(repeat=_in_repeats(calls)).with_columns(
         kind=KIND,
         size=_SIZE,
         number=pl.col("gene").rle_id(),
         place=place.cast(pl.Int64).fill_null(unplaced),
-        allele=pl.when(indel).then(_SIZE).otherwise(allele).fill_null(-1) % 64,
+        allele=pl.when("repeat").then(0).when(indel).then(_SIZE).otherwise(allele).fill_null(-1) % 64,
     )
     number, effects, places, alleles = calls.select("number", "class", "place", "allele").to_numpy().T
     keys = ((number * 2**33 + places % 2**33) * 8 + effects) * 64 + alleles
@@ -124,4 +151,5 @@ def distinct_changes(calls: pl.DataFrame, lengths: pl.DataFrame) -> Changes:
         residue=np.unique(gene * 2**33 + residue, return_inverse=True)[1],
         density=((np.bincount(gene) - 0.5) / length.to_series().to_numpy())[gene],
         rate=rate.fill_null(1).to_numpy(),
+        paralogous=genes["paralogous"].fill_null(False).to_numpy(),
     )

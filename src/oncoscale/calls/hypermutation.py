@@ -5,6 +5,7 @@ import polars as pl
 
 from oncoscale.arrays import Floats, Ints
 from oncoscale.calls.changes import KINDS
+from oncoscale.stats.intervals import clopper_pearson
 
 NONE, MISMATCH_REPAIR, POLE, OTHER = "none", "mismatch_repair", "POLE", "other"
 
@@ -20,17 +21,22 @@ def _share(kind: str) -> pl.Expr:
     return pl.col(kind) / pl.col("calls")
 
 
+def _over(kind: str, share: float) -> pl.Expr:
+    """A kind has over this share, and surely over half of it: a panel's few calls can show much by chance."""
+    return (_share(kind) > share) & (pl.col(f"least {kind}") > share / 2)
+
+
 #: The spectrum of failed proofreading: much C>A and T>G, with little C>G or slippage.
-_POLE = (_share("C>A") > 0.2) & (_share("T>G") > 0.04) & (_share("C>G") < 0.03) & (_share("slippage") < 0.05)
+_POLE = _over("C>A", 0.2) & _over("T>G", 0.04) & (_share("C>G") < 0.03) & (_share("slippage") < 0.05)
 #: Slippage shows failed mismatch repair. Where few indels were called, transitions of both kinds without C>G do.
 _MISMATCH_REPAIR = (_share("C>G") < 0.1) & (
-    _share("slippage").is_between(0.07, 0.5)
+    (_over("slippage", 0.07) & (_share("slippage") < 0.5))
     | (
         (_share("C>G") < 0.04)
         & (_share("C>T") > 0.45)
-        & (_share("T>C") > 0.08)
+        & _over("T>C", 0.08)
         & (_share("T>G") < 0.04)
-        & (_share("slippage") > 0.01)
+        & _over("slippage", 0.01)
     )
 )
 
@@ -44,13 +50,19 @@ def hypermutation(tumour: Ints, kind: Ints, coverage: Floats, strata: pl.Series)
         -1, len(KINDS)
     )
     calls = counts.sum(axis=1)
+    least, heavy = np.zeros(counts.shape), (calls >= HYPERMUTATED * coverage) & (calls >= FEWEST_CALLS)
+    least[heavy] = clopper_pearson(1.0 * counts[heavy], 1.0 * calls[heavy, None])[0]
     table = pl.DataFrame(counts, list(KINDS), orient="row").with_columns(
-        strata, calls=calls, burden=calls / coverage
+        strata,
+        *pl.DataFrame(least, [f"least {name}" for name in KINDS], orient="row"),
+        calls=calls,
+        burden=calls / coverage,
+        heavy=heavy,
     )
     burden = pl.col("burden")
     low, high = (burden.quantile(share).over("stratum") for share in (0.25, 0.75))
     named = (
-        pl.when((burden < HYPERMUTATED) | (pl.col("calls") < FEWEST_CALLS))
+        pl.when(~pl.col("heavy"))
         .then(pl.lit(NONE))
         .when(_POLE)
         .then(pl.lit(POLE))

@@ -87,7 +87,7 @@ def judge_calls(cohort: Cohort, *, batch: str | None = None) -> Calls:
 
 @functools.cache
 def _lengths() -> pl.DataFrame:
-    named = shipped_prior().select("length", gene="names").explode("gene")
+    named = shipped_prior().select("length", "paralogous", gene="names").explode("gene")
     return named.unique("gene", keep="first", maintain_order=True)
 
 
@@ -158,6 +158,8 @@ def _reasons(changes: Changes, fit: Fit, rows: Ints) -> pl.Series:
         shown[f"many errors are {KINDS[number]} calls"] = changes.kind[rows] == number
     some = np.any(list(shown.values()), axis=0)
     shown["recurs beyond any passenger, as errors here do"] = ~some & (fit.reach[rows] < OUT_OF_REACH)
+    paralogous = changes.paralogous[changes.gene[rows]] & (fit.prone[rows] > 0.5)
+    shown["its gene shares reads with a paralogue"] = paralogous & (some | (changes.carriers[rows] > 1))
     shown["its gene has many errors"] = some & (fit.prone[rows] > 0.5)
     listed = pl.concat_str(
         (pl.when(name).then(pl.lit(name)) for name in shown), separator=";", ignore_nulls=True

@@ -222,13 +222,23 @@ class _Model:
         return rest * (1 - self.level.sum()), _PRONE + np.outer(rest, self.level)
 
     def _state_prior(self) -> Floats:
-        """The log odds of each state of a gene. The number of drivers is not fitted, or errors would pass for them."""
+        """Each gene's log odds of each state. The number of drivers is not fitted, or errors would pass for them.
+
+        The few paralogous genes are expected to hold as many of those prone to artefacts as all the others do.
+        """
         scale = np.sqrt((self.changes.tumour.max() + 1) / priors.USUAL_TUMOURS)
         drivers = np.append(len(self.singles), priors.EXPECTED_DRIVERS * scale)
-        prone = self.states.sum(axis=(0, 1)) + self.expected
-        prone += priors.PRONE_PER_ERROR * self.posterior[ARTEFACT:].sum() * _PRONE_TO_ARTEFACTS
-        prone[0] = len(self.singles)
-        return np.log(np.outer(drivers, prone))
+        group = self.changes.paralogous[self.genes].astype(np.int64)
+        sizes = np.bincount(self.changes.paralogous, minlength=2)[:, None] + 1
+        found = self.states.sum(axis=1)
+        expected = self.expected + priors.PRONE_PER_ERROR * self.posterior[ARTEFACT:].sum() * _PRONE_TO_ARTEFACTS
+        odds = np.where(
+            _PRONE_TO_ARTEFACTS,
+            (_by_cell(found.T, group, 2).T + expected / 2) / sizes,
+            (found.sum(axis=0) + expected) / sizes.sum(),
+        )
+        odds[:, 0] = 1
+        return np.log(drivers[:, None] * odds[group, None, :])
 
     def _expect(self, tables: dict[str, Floats]) -> None:
         """The posterior of each gene's state and of each recurrent change's origin."""

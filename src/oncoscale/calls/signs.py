@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Floats, Ints, Mask, sums
-from oncoscale.calls.changes import KINDS, LONG_UNIT, SUBSTITUTIONS, Changes
+from oncoscale.calls.changes import KINDS, SUBSTITUTIONS, Changes
 
 #: A tumour's own rates are shrunk to its source's, which count for this many calls.
 POOLED_CALLS = 10
@@ -168,19 +168,8 @@ def _histograms(changes: Changes, values: Floats, somatic: Floats) -> tuple[Ints
 
 
 def tandem_repeats(changes: Changes) -> Floats:
-    """An in-frame indel is of one codon or residue over and over, or as long as the units of a minisatellite."""
-    rows = np.flatnonzero(changes.kind[changes.change] == KINDS.index("inframe"))
-    alleles = changes.calls.select("ref", "alt", "protein_change", "size")[rows]
-    bases = pl.when(pl.col("size") > 0).then("alt").otherwise("ref")
-    acids = pl.col("protein_change").str.extract(r"([A-Z]{2,})")
-    periodic = [
-        (text.str.len_bytes() > unit) & (text.str.slice(unit) == text.str.head(-unit))
-        for text, unit in ((bases, 3), (acids, 1))
-    ]
-    flag = alleles.select(
-        pl.any_horizontal(*periodic, pl.col("size").abs() >= LONG_UNIT).fill_null(False)
-    ).to_series()
-    shown = np.bincount(changes.change[rows], flag.to_numpy(), len(changes.gene)) > changes.carriers / 2
+    """An in-frame indel lies in a tandem repeat."""
+    shown = changes.total(changes.calls["repeat"].to_numpy()) > 0
     inframe = changes.kind == KINDS.index("inframe")
     usual = (shown[inframe & (changes.carriers == 1)].sum() + 1) / (
         (inframe & (changes.carriers == 1)).sum() + POOLED_CALLS
