@@ -96,7 +96,7 @@ def _seen(cohort: Cohort, coding: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sized(genes: pl.DataFrame, reference: Reference | None, variance: float) -> pl.DataFrame:
-    """Add ``size``, which sets a gene's rate, and ``length``, over which its mutations would scatter."""
+    """Add ``size``, which sets a gene's rate, ``length``, over which its mutations scatter, and ``protein_length``."""
     if reference is not None:
         genes = genes.join(reference.genes.select("gene", annotated="length"), on="gene", how="left")
     given = pl.coalesce("stated", *(["annotated"] if reference else []), "length")
@@ -116,7 +116,9 @@ def _sized(genes: pl.DataFrame, reference: Reference | None, variance: float) ->
         length=pl.max_horizontal(pl.min_horizontal(pl.coalesce(given, guessed), longest), last).cast(
             pl.Int64
         ),
+        protein_length=pl.max_horizontal(pl.coalesce(given, guessed), last).cast(pl.Int64),
         entry="entry_prior",
+        paralogous=pl.col("paralogous").fill_null(False),
         captured=pl.col("captured").fill_null(1).cast(pl.Float64),
         indel_prone=pl.col("indel_prone").fill_null(False),
         prior_weight=pl.col("log_weight").cast(pl.Float64).exp().fill_null(UNLISTED_WEIGHT),

@@ -153,6 +153,7 @@ def _fit_part(part: _Part) -> Background:
     table = genes.genes.select(
         "gene",
         "length",
+        "protein_length",
         "entry",
         "kind",
         "prior_weight",

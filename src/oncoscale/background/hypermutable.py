@@ -10,6 +10,7 @@ from scipy.special import betaln, expit
 
 from oncoscale.arrays import Floats
 from oncoscale.background.counts import FRAMESHIFT, NONSENSE, SPLICE
+from oncoscale.stats.lognormal import added_variance
 
 #: A gene's kind, or null for an ordinary gene. A segment's symbol is its locus, then V, D or J and a number.
 KIND = (
@@ -36,6 +37,19 @@ def excess_of_kind(kinds: pl.Series, counts: Floats, expected: Floats) -> Floats
     seen, wanted = (pl.col(name).sum().over("kind") - pl.col(name) for name in ("seen", "wanted"))
     ratio = pl.when(pl.col("kind").is_not_null() & (wanted > 0)).then(seen / wanted).otherwise(1)
     return totals.select(ratio.clip(1)).to_series().to_numpy()
+
+
+def excess_of_paralogues(
+    counts: Floats, expected: Floats, known: Floats, usual: float
+) -> tuple[float, float]:
+    """How many times more than ``expected`` some genes are called, and how much more their log rates vary.
+
+    Pipelines differ most in the genes that are hard to map, so the atlas's rates say less of those. ``known`` is the
+    variance that the atlas leaves, and ``usual`` what a cohort adds to any gene's.
+    """
+    seen, wanted = (part[:, :NONSENSE].sum(axis=1) for part in (counts, expected))
+    excess = max((seen.sum() + 1 / usual) / (wanted.sum() + 1 / usual), 1)
+    return excess, added_variance(seen, excess * wanted, known + usual, usual=usual)[0]
 
 
 def with_indel_shapes(genes: pl.DataFrame, coding: pl.DataFrame, on: str) -> pl.DataFrame:

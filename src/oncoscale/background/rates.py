@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from oncoscale.arrays import Floats
 from oncoscale.background.catalogue import TYPICAL_LENGTH, Catalogue
 from oncoscale.background.counts import FRAMESHIFT, MISSENSE, NONSENSE, SILENT, SPLICE
-from oncoscale.background.hypermutable import excess_of_kind, transcription_damage
+from oncoscale.background.hypermutable import excess_of_kind, excess_of_paralogues, transcription_damage
 from oncoscale.cohort.mutations import CLASSES
 from oncoscale.stats.counts import neighbour_sums, regress, upper_tail
 from oncoscale.stats.lognormal import added_variance, log_rate, tail_shape
@@ -128,6 +128,10 @@ def fit_rates(genes: Catalogue, assay_counts: list[Floats], extra: Floats, bias:
         if not last:
             rates = _posterior(counts, expected, known + VARIANCE, fit=False)
     expected *= excess_of_kind(table["kind"], counts, expected)[:, None]
+    if len(table) > LARGEST_PANEL and (hard := table["paralogous"].to_numpy()).any():
+        excess, variance = excess_of_paralogues(counts[hard], expected[hard], known[hard], VARIANCE)
+        expected[hard] *= excess
+        known[hard] += variance
     seen, wanted = counts[:, SILENT] * _has_silent(counts), expected[:, SILENT]
     added, outlying = added_variance(seen, wanted, known, usual=VARIANCE)
     if not _has_silent(counts):

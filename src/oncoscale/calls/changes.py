@@ -92,7 +92,9 @@ def _in_repeats(calls: pl.DataFrame) -> Mask:
         (text.str.len_bytes() >= 2 * unit) & (text.str.slice(unit) == text.str.head(-unit))
         for text, unit in ((acids, 1), (bases, 3), (bases, 6), (bases, 9))
     )
-    indels = calls.select("gene", "residue", "ref_aa", "ref", "alt", "protein_change")[rows].with_columns(row=rows)
+    indels = calls.select("gene", "residue", "ref_aa", "ref", "alt", "protein_change")[rows].with_columns(
+        row=rows
+    )
     marked = pl.when(periodic).then("residue")
     near = pl.any_horizontal(
         (pl.col("residue") - marked.fill_null(strategy=side).over("gene", "ref_aa")).abs() <= REPEAT_REACH

@@ -231,7 +231,9 @@ class _Model:
         group = self.changes.paralogous[self.genes].astype(np.int64)
         sizes = np.bincount(self.changes.paralogous, minlength=2)[:, None] + 1
         found = self.states.sum(axis=1)
-        expected = self.expected + priors.PRONE_PER_ERROR * self.posterior[ARTEFACT:].sum() * _PRONE_TO_ARTEFACTS
+        expected = (
+            self.expected + priors.PRONE_PER_ERROR * self.posterior[ARTEFACT:].sum() * _PRONE_TO_ARTEFACTS
+        )
         odds = np.where(
             _PRONE_TO_ARTEFACTS,
             (_by_cell(found.T, group, 2).T + expected / 2) / sizes,

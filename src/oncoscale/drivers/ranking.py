@@ -12,7 +12,7 @@ from oncoscale.background.rates import LARGEST_PANEL
 from oncoscale.cohort import NONSILENT, Cohort
 from oncoscale.defaults import MAX_Q, SMALLEST_COHORT
 from oncoscale.drivers.roles import roles
-from oncoscale.drivers.tables import DRIVERS
+from oncoscale.drivers.tables import CERTAIN, DRIVERS
 from oncoscale.stats.combine import SMALLEST, fisher, simes, weighted
 from oncoscale.stats.counts import upper_tail
 from oncoscale.stats.fdr import benjamini_hochberg
@@ -34,9 +34,6 @@ LISTED = 0.01
 LINEAR_PART, CLUSTERED_PART = 0.8, 0.7
 #: The weight of loss against activation. More drivers are suppressors than oncogenes.
 LOST_PART = 0.6
-#: The smallest p that is given. Beyond it, p reflects the tail that rates are assumed to have, and genes are
-#: ranked by their number of tumours.
-CERTAIN = 1e-50
 #: The level of the first pass, which finds the genes of a panel that are clearly not null.
 FIRST_PASS = 0.05
 _NEW = (pl.col("q") < MAX_Q) & pl.col("seen_in").is_null()
@@ -92,7 +89,10 @@ def rank_drivers(
         # A few tumours do not show whether they are a panel, on which any mutation falls in a gene of the atlas.
         table = table.with_columns(p="p_alone", q="q_alone").with_columns(new=_NEW)
     table = table.with_columns(
-        assayed=pl.max_horizontal("assayed_all", "samples"), role=_roles(table, support), evidence=_evidence()
+        length="protein_length",
+        assayed=pl.max_horizontal("assayed_all", "samples"),
+        role=_roles(table, support),
+        evidence=_evidence(),
     ).sort("p", "samples", "gene", descending=[False, True, False])
     rarest = _rarest_driver(background)
     reach = (

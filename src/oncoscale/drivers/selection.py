@@ -214,5 +214,5 @@ def gene_table(background: Background, evidence: pl.DataFrame, recurrent: Collec
         mean = pl.col(f"expected_{name}")
         spread = (mean + mean**2 / pl.col("shape")).sqrt()
         scores[f"z_{name}"] = pl.when(mean > 0).then((pl.col(f"observed_{name}") - mean) / spread)
-    table = background.genes.with_columns(p=p, q=benjamini_hochberg(p), **scores)
+    table = background.genes.with_columns(length="protein_length", p=p, q=benjamini_hochberg(p), **scores)
     return Result(genes=GENES(table.sort("p", "gene")))

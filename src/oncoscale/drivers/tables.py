@@ -4,6 +4,10 @@ from oncoscale.atlas.columns import ATLAS_COLUMNS
 from oncoscale.cohort.mutations import CLASSES
 from oncoscale.tables import INT, REAL, TEXT, Table
 
+#: The smallest p that is given. Beyond it, p reflects the tail that rates are assumed to have, and genes are
+#: ranked by their number of tumours.
+CERTAIN = 1e-50
+
 _DRIVER = {
     "gene": (TEXT, "Gene symbol."),
     "samples": (INT, "Tumours with a non-silent mutation in the gene."),
