@@ -12,11 +12,11 @@ from oncoscale.arrays import Floats
 from oncoscale.background.counts import FRAMESHIFT, NONSENSE, SPLICE
 from oncoscale.stats.lognormal import added_variance
 
-#: A gene's kind, or null for an ordinary gene. A segment's symbol is its locus, then V, D or J and a number.
+#: A gene's kind, or null for an ordinary gene. A segment's symbol is its locus, then V, D, J or C, or its isotype.
 KIND = (
     pl.when(pl.col("chrom").eq("MT") | pl.col("gene").str.starts_with("MT-"))
     .then(pl.lit("mitochondrial"))
-    .when(pl.col("gene").str.contains(r"^(IG[HKL]|TR[ABDG])[VDJ]\d"))
+    .when(pl.col("gene").str.contains(r"^(IG[HKL]|TR[ABDG])([VDJ]\d|C\d?$)|^IGH[ADEGM]\d?$"))
     .then(pl.lit("receptor segment"))
 )
 

@@ -84,7 +84,7 @@ class Changes:
 
 
 def _in_repeats(calls: pl.DataFrame) -> Mask:
-    """The in-frame indels that are one unit over and over, those beside them, and those as long as a minisatellite's."""
+    """The in-frame indels of one unit over and over, those beside them, and those as long as a minisatellite's."""
     rows = (calls["class"] == INFRAME).arg_true()
     bases = pl.when(_SIZE > 0).then("alt").otherwise("ref")
     acids = pl.col("protein_change").str.extract(r"([A-Z]{2,})")
