@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.census import SIBLINGS
-from oncoscale import find_pathways, find_rules
+from oncoscale import associate, find_pathways, find_rules
 from oncoscale.atlas.likeness import driver_posterior
 from oncoscale.atlas.model import shipped_atlas
 from oncoscale.cohort.codons import CODONS
@@ -17,17 +17,22 @@ from oncoscale.defaults import MAX_Q
 from oncoscale.io import read
 from oncoscale.mutations.prior import TYPE_SHARE
 from oncoscale.mutations.settings import LISTED
+from oncoscale.recorder import Recorder
 from oncoscale.study import Study
 from verification.harness import Calibration, Null, Power
 
 #: The classes of an exome's passengers, and how a MAF names them.
 CLASS_SHARES = np.array([0.26, 0.635, 0.048, 0.016, 0.034, 0.007])
 NAMES = ("Silent", "Missense_Mutation", "Nonsense_Mutation", "Splice_Site", "Frame_Shift_Del", "In_Frame_Del")
+#: The class of a protein change, by how it ends.
+ENDINGS = {"*": NAMES[2], "fs": NAMES[4], "del": NAMES[5], "dup": "In_Frame_Ins", "": NAMES[1]}
 #: The standard deviations of the log rates of genes about the atlas's, and of residues about their gene's.
 GENE_SD, RESIDUE_SD = 0.3, 1.0
 #: Features are compared in cohorts of this size, of types with many drivers and passengers. A planted pair loses
 #: this share of the tumours in which both its genes are drivers.
 PAIR_TUMOURS, PAIR_TYPES, EXCLUSIVITY = 400, ("COAD", "UCEC", "LUAD", "BLCA", "HNSC"), 0.9
+#: The share of tumours that are hypermutated, their burden's factor, and a driver's effect in standard deviations.
+HYPERMUTATED, HYPERMUTATION, DRUG_EFFECT = 0.1, 12, 0.5
 #: Each amino acid's replacements by one base, once for each way.
 ONE_BASE = pl.DataFrame(
     [
@@ -178,7 +183,7 @@ def calls_of(changes, sample="T"):
             "Hugo_Symbol": genes,
             "HGVSp_Short": [f"p.{change}" for change in proteins],
             "Variant_Classification": [
-                "Nonsense_Mutation" if "*" in change else "Missense_Mutation" for change in proteins
+                next(name for end, name in ENDINGS.items() if change.endswith(end)) for change in proteins
             ],
             "Tumor_Sample_Barcode": sample,
         }
@@ -194,6 +199,7 @@ def neutral_changes(count):
     return [f"{gene} Q{20 + n % 200}{'H' if n % 13 else '*'}" for n, gene in enumerate(names)]
 
 
+@functools.cache
 def others(kind):
     """The atlas without a type, and without the type of the same organ."""
     return shipped_atlas().without([kind, SIBLINGS.get(kind, kind)])
@@ -219,11 +225,16 @@ def calibration(tumours, cohorts):
     return Calibration(f"{cohorts} cohorts of {tumours}", tuple(rows))
 
 
-def exclusive(events, rng):
-    """Make pairs of the commonest drivers nearly exclusive, by moving one's mutations to tumours without the other."""
-    genes = (
+def commonest(events):
+    """Eight common drivers. The first two are passed over, since any test finds what is planted in them."""
+    return (
         events.group_by("entry").len().sort("len", "entry", descending=[True, False])["entry"][2:10].to_list()
     )
+
+
+def exclusive(events, rng):
+    """Make pairs of the commonest drivers nearly exclusive, by moving one's mutations to tumours without the other."""
+    genes = commonest(events)
     pairs, tumour = list(zip(genes[::2], genes[1::2], strict=True)), events["tumour"].to_numpy().copy()
     entry = events["entry"].to_numpy()
     for first, second in pairs:
@@ -233,48 +244,75 @@ def exclusive(events, rng):
     return events.with_columns(tumour=tumour), {frozenset(exome()[0]["gene"].gather(pair)) for pair in pairs}
 
 
-def both_features(kind, seed, *, planted):
-    """The pairs and modules of a cohort, with any mutation and with likely drivers alone; and the pairs planted."""
-    rng = np.random.default_rng([seed, planted])
+def with_hypermutators(burdens, rng):
+    return burdens * np.where(rng.random(len(burdens)) < HYPERMUTATED, HYPERMUTATION, 1)
+
+
+def responses(burdens, carriers, rng):
+    """A drug for each of some genes. All follow burden, and each also the tumours in which its gene is a driver."""
+    values = rng.standard_normal((len(carriers), len(burdens))) + 0.3 * np.log(burdens)
+    for row, tumours in zip(values, carriers.values(), strict=True):
+        row[tumours] += DRUG_EFFECT
+    table = pl.DataFrame(values, [f"T{number}" for number in range(len(burdens))], orient="row")
+    return table.insert_column(0, pl.Series("drug", [f"against {gene}" for gene in carriers]))
+
+
+def both_features(seed, *, planted):
+    """A cohort's tests with any mutation and with likely drivers alone; and the pairs and drug targets planted.
+
+    Every second cohort has hypermutated tumours, in which fewer of the drivers are likely ones.
+    """
+    rng, kind = np.random.default_rng([seed, planted]), PAIR_TYPES[seed % len(PAIR_TYPES)]
     events, pairs = drivers(kind, PAIR_TUMOURS, rng), set()
     if planted:
         events, pairs = exclusive(events, rng)
-    events = pl.concat([passengers(burdens_of(kind, PAIR_TUMOURS, rng), rng), events])
-    whole = Study(as_cohort(events, PAIR_TUMOURS, rng)[0], prior=others(kind))
+    burdens = burdens_of(kind, PAIR_TUMOURS, rng)
+    burdens = with_hypermutators(burdens, rng) if seed % 2 else burdens
+    carriers = {
+        exome()[0]["gene"][entry]: events.filter(entry=entry)["tumour"].to_list() if planted else []
+        for entry in commonest(events)
+    }
+    drugs = responses(burdens, carriers, rng)
+    cohort, _ = as_cohort(pl.concat([passengers(burdens, rng), events]), PAIR_TUMOURS, rng)
+    whole, found = Study(cohort, prior=others(kind)), {}
     _ = whole.mutation_probabilities
-    only = copy.copy(whole)
-    only.drivers_only, found = True, {}
-    for name, study in (("any mutation", whole), ("likely drivers", only)):
-        inspect.unwrap(find_rules)(study)
-        results = inspect.unwrap(find_pathways)(study)
-        found[name] = {"pairs": results.pairs, "modules": results.modules}
-    return found, pairs
+    for name, only in (("any mutation", False), ("likely drivers", True)):
+        study = copy.copy(whole)
+        study.drivers_only, study.recorder = only, Recorder()
+        with study.gathering():
+            inspect.unwrap(find_rules)(study, max_size=2)
+            inspect.unwrap(find_pathways)(study, permutations=0, bootstraps=0)
+            results = inspect.unwrap(associate)(study, drugs=drugs)
+        found[name] = {"pairs": results.pairs, "modules": results.modules, "drug response": results.drugs}
+    return found, pairs, list(carriers)
 
 
-def feature_checks(cohorts):
-    nulls = [
-        both_features(PAIR_TYPES[seed % len(PAIR_TYPES)], seed, planted=False)[0] for seed in range(cohorts)
-    ]
-    for name in nulls[0]:
-        for test, column in (("pairs", "q"), ("modules", "p")):
-            tables = [found[name][test] for found in nulls]
+def recovered(tables, pairs, targets):
+    """How many of the planted signals each test finds, and of how many."""
+    called = tables["pairs"].filter(pl.col("q") < MAX_Q, relation="exclusive")
+    modules = tables["modules"].filter(pl.col("p") < MAX_Q)["genes"].str.split(";")
+    drugs = tables["drug response"].filter(
+        pl.col("q") < MAX_Q, pl.col("drug") == "against " + pl.col("feature")
+    )
+    return {
+        "pairs": (len(pairs & set(map(frozenset, called.select("a", "b").rows()))), len(pairs)),
+        "modules": (sum(any(pair <= set(module) for module in modules) for pair in pairs), len(pairs)),
+        "drug response": (len(drugs), len(targets)),
+    }
+
+
+def feature_checks(nulls, signals):
+    runs = [both_features(seed, planted=False)[0] for seed in range(nulls)]
+    planted = [both_features(seed, planted=True) for seed in range(signals)]
+    for test, column in (("pairs", "q"), ("modules", "p"), ("drug response", "q")):
+        for name in runs[0]:
+            tables = [found[name][test] for found in runs]
             calls = np.array([(table[column] < MAX_Q).any() for table in tables])
-            p = np.concatenate([table["p"] for table in tables]) if test == "pairs" else np.zeros(0)
-            yield Null(f"{test} of {name}", "independent drivers", calls, p)
-    planted = [
-        both_features(PAIR_TYPES[seed % len(PAIR_TYPES)], seed, planted=True) for seed in range(cohorts)
-    ]
-    for name in nulls[0]:
-        by_pairs = by_modules = 0
-        for found, pairs in planted:
-            called = found[name]["pairs"].filter(pl.col("q") < MAX_Q, relation="exclusive")
-            by_pairs += len(pairs & set(map(frozenset, called.select("a", "b").rows())))
-            modules = found[name]["modules"].filter(pl.col("p") < MAX_Q)["genes"].str.split(";")
-            by_modules += sum(any(pair <= set(module) for module in modules) for pair in pairs)
-        for test, count in (("pairs", by_pairs), ("modules", by_modules)):
-            yield Power(
-                f"{test} of {name}", "exclusive pairs", count, sum(len(pairs) for _, pairs in planted)
-            )
+            p = np.concatenate([table["p"] for table in tables]) if column == "q" else np.zeros(0)
+            yield Null(f"{test}, of {name}", "independent drivers", calls, p)
+            counts = [recovered(found[name], *truth)[test] for found, *truth in planted]
+            signal = "a shift where a gene is a driver" if test == "drug response" else "exclusive pairs"
+            yield Power(f"{test}, of {name}", signal, *np.sum(counts, axis=0))
 
 
 def checks(replicates):
@@ -282,4 +320,4 @@ def checks(replicates):
     types = len(shipped_atlas().types)
     for tumours, rounds in ((1, replicates // 20), (40, replicates // 100), (500, replicates // 200)):
         yield calibration(tumours, rounds * types)
-    yield from feature_checks(replicates // 10)
+    yield from feature_checks(replicates // 5, replicates // 10)

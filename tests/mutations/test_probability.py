@@ -19,12 +19,15 @@ from verification.mutations import as_cohort, calls_of, neutral_changes, others,
 
 DRIVERS = (
     *("KRAS G12D", "BRAF V600E", "PIK3CA H1047R", "TP53 R175H", "IDH1 R132H", "EGFR L858R", "AKT1 E17K"),
-    *("APC R876*", "RB1 R320*", "PTEN R233*", "VHL E160*"),
+    *("GNAS R201C", "DNMT3A R882H", "APC R876*", "RB1 R320*", "PTEN R233*", "VHL E160*", "CDH1 Q255*"),
 )
 PASSENGERS = (
     *("TTN A1000T", "CSMD3 E500*", "KRAS E168*", "PIK3CA Q200*"),
     *("PIK3CA I211V", "BRAF A150V", "APC A2000V"),
+    *("HRAS E97*", "CTNNB1 K260fs", "KRAS Y175N", "NFE2L2 C474S", "EGFR R1100W"),
 )
+#: From a bare list of changes, through a quiet exome, to a usual one.
+BURDENS = (0, 15, 80)
 
 
 @functools.cache
@@ -34,14 +37,17 @@ def one_tumour(*changes, burden=80, **options):
     return {f"{row['gene']} {row['protein_change'][2:]}": row for row in rows.to_dicts()}
 
 
-@pytest.mark.parametrize("change", DRIVERS)
-def test_one_tumour_shows_its_drivers(change):
-    assert one_tumour(*DRIVERS, *PASSENGERS)[change]["probability"] > 0.8
+@pytest.mark.parametrize("burden", BURDENS)
+def test_one_tumour_shows_its_drivers(burden):
+    rows = one_tumour(*DRIVERS, *PASSENGERS, burden=burden)
+    assert [change for change in DRIVERS if rows[change]["probability"] <= 0.8] == []
 
 
-@pytest.mark.parametrize("change", PASSENGERS)
-def test_a_driver_does_not_vouch_for_its_tumours_other_mutations(change):
-    assert one_tumour(*DRIVERS, *PASSENGERS)[change]["probability"] < 0.35
+@pytest.mark.parametrize("burden", BURDENS)
+def test_passengers_are_unlikely_with_or_without_drivers_beside_them(burden):
+    for changes in ((*DRIVERS, *PASSENGERS), PASSENGERS, PASSENGERS[4:6]):
+        rows = one_tumour(*changes, burden=burden)
+        assert [change for change in {*PASSENGERS} & {*changes} if rows[change]["probability"] >= 0.35] == []
 
 
 def test_each_row_says_why():
@@ -68,9 +74,24 @@ def test_a_truncation_means_less_in_a_heavily_mutated_tumour():
 
 
 def test_a_change_that_keeps_its_amino_acid_is_no_hotspot():
-    assert "KRAS G12G" not in {
-        change for change, row in one_tumour("KRAS G12G").items() if row["probability"]
-    }
+    rows = one_tumour("KRAS G12G", "KRAS G13D")
+    assert (rows["KRAS G12G"]["probability"], rows["KRAS G12G"]["reason"]) == (0, "keeps its amino acid")
+    assert rows["KRAS G13D"]["probability"] > 0.8
+
+
+def test_a_stop_that_is_classed_as_missense_is_no_hotspot():
+    calls = calls_of(["KRAS Q61*", *neutral_changes(80)])
+    cohort = oncoscale.read(calls.with_columns(Variant_Classification=pl.lit("Missense_Mutation")))
+    row = oncoscale.find_driver_mutations(cohort, min_probability=0).driver_mutations.filter(gene="KRAS")
+    assert row["probability"].item() < 0.35
+    assert row["reason"].item() == "truncates an oncogene"
+
+
+def test_an_in_frame_change_is_judged_by_its_place():
+    rows = one_tumour("EGFR E746_A750del", "ERBB2 Y772_A775dup", "BRAF A150del")
+    assert rows["EGFR E746_A750del"]["reason"] == "in a cluster of drivers"
+    assert min(rows[change]["probability"] for change in ("EGFR E746_A750del", "ERBB2 Y772_A775dup")) > 0.8
+    assert rows["BRAF A150del"]["probability"] < 0.35
 
 
 def test_without_the_atlas_one_tumour_shows_nothing():
@@ -102,9 +123,8 @@ def test_without_the_atlas_no_other_cohort_has_a_say():
 
 
 def test_probabilities_match_the_share_of_planted_drivers():
-    """One draw of the five types leaves a share to chance by about 0.04, so six are pooled."""
-    types = ("HNSC", "BRCA", "LIHC", "KIRC", "GBM")
-    rows = pl.concat(scored(kind, 200, seed) for kind in types for seed in range(6))
+    """Types differ more than draws of one type do, so there is one draw of every second type."""
+    rows = pl.concat(scored(kind, 200, seed) for seed, kind in enumerate(shipped_atlas().types["type"][::2]))
     for low, high in ((0.05, 0.3), (0.3, 0.8), (0.8, 1)):
         given, planted = rows.filter(pl.col("probability").is_between(low, high)).mean().row(0)
         assert abs(given - planted) < 0.1
@@ -144,7 +164,12 @@ def test_a_declared_panel_sets_the_burden_by_its_size():
     on_panel, in_exome = (
         Study(each).mutation_probabilities["probability"].item() for each in (cohort, as_exome)
     )
-    assert on_panel < 0.35 < 0.8 < in_exome
+    assert in_exome > 0.8
+    # The panel is about a fortieth of the exome.
+    assert on_panel == pytest.approx(
+        one_tumour("NF1 R440*", burden=1600)["NF1 R440*"]["probability"], abs=0.15
+    )
+    assert on_panel < 0.5
 
 
 def test_the_odds_are_those_of_a_plain_sum_over_the_grid():

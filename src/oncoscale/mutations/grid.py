@@ -8,7 +8,9 @@ from oncoscale.drivers.roles import SHARES
 #: Driver mutations for each tumour: none, then from 1 in 10,000 to about 2, each `STEP` times the last.
 STEP = 1.6
 FREQUENCIES = np.append(0, 1e-4 * STEP ** np.arange(22))
-#: The two channels of selection, and the channel of each non-silent class (`CLASSES` without the first).
+#: The non-silent classes: `CLASSES` without the first.
+MISSENSE, NONSENSE, SPLICE, FRAMESHIFT, INFRAME = range(5)
+#: The two channels of selection, and the channel of each of those classes.
 ALTERING, TRUNCATING = range(2)
 CHANNEL = np.array([ALTERING, TRUNCATING, TRUNCATING, TRUNCATING, ALTERING])
 #: Non-silent classes x channels: 1 where the class is in the channel.

@@ -21,7 +21,11 @@ from oncoscale.mutations.grid import normalised
 #: The residues of an exome's proteins.
 EXOME_RESIDUES = 10.9e6
 #: Before its calls are seen, a tumour's non-silent passengers for each exome are gamma with this mean and shape.
-USUAL_BURDEN, BURDEN_SHAPE = 100, 2
+USUAL_BURDEN, BURDEN_SHAPE = 80, 2
+#: Quiet cancers have few drivers. Over the atlas's types they follow B / (B + this), for a usual burden B.
+HALF_BURDEN = 60
+#: The burden at which that is its mean over the atlas's tumours.
+ATLAS_BURDEN = 55
 #: The usual share of each non-silent class among passengers, and how many of the cohort's own that counts for.
 #: The genetic code fixes the shares of substitutions, whereas those of indels differ tenfold between tumours.
 USUAL_CLASSES, CLASS_WEIGHTS = np.array([0.86, 0.065, 0.02, 0.045, 0.01]), np.array([30, 500, 200, 30, 30])
@@ -30,6 +34,8 @@ INCOMPLETE = 0.2
 #: Calls are not from exomes, whatever they pass for, if more than this share of their genes are the atlas's drivers.
 #: That is beyond a few, which any tumour has as its drivers.
 TARGETED, OWN_DRIVERS = 0.25, 3
+#: A short list of calls in known genes was mostly chosen, so this many passengers in one say nothing of burden.
+CHOSEN = 15
 
 
 class Expected(NamedTuple):
@@ -39,9 +45,10 @@ class Expected(NamedTuple):
     ----------
     rate, exposure
         For each mutation: the passengers of its gene and class in its tumour, and its tumour's rate of drivers
-        relative to a usual tumour's.
+        relative to the atlas's tumours.
     gene_rate, gene_exposure
-        Their sums over the tumours assayed: genes x non-silent classes, and genes.
+        Their sums over the tumours assayed: genes x non-silent classes, and genes. The second lacks one tumour,
+        since each is judged by the others.
     """
 
     rate: Floats
@@ -94,6 +101,7 @@ class Passengers:
                 if exome[assay]
                 else np.sum(counts == 1) > INCOMPLETE * counts.sum()
             )
+        self.in_burden = self.in_known | ~self.unsure[self.tumour]
 
     def expected(self, probability: Floats) -> Expected:
         """Given each mutation's probability of being a driver. No mutation counts towards its own rate."""
@@ -102,15 +110,16 @@ class Passengers:
         in_known = np.maximum(
             self.known_calls - np.bincount(self.tumour, probability * self.in_known, tumours), 0
         )
-        count = np.where(self.unsure, in_known, by_class.sum(axis=1))
-        room = np.where(self.unsure, self.known_territory, self.territory)
+        trust = np.where(self.unsure, 1 - CHOSEN / max(in_known[self.unsure].sum(), CHOSEN), 1)
+        count = trust * np.where(self.unsure, in_known, by_class.sum(axis=1))
+        room = trust * np.where(self.unsure, self.known_territory, self.territory)
         others, their_room = (
             np.bincount(self.layer, values)[self.layer] - values for values in (count, room)
         )
         room = room + BURDEN_SHAPE * (their_room + BURDEN_SHAPE / USUAL_BURDEN) / (others + BURDEN_SHAPE)
         burden = (count + BURDEN_SHAPE) / room
-        own = (1 - probability) * (self.in_known | ~self.unsure[self.tumour]) / room[self.tumour]
-        without_own = burden[self.tumour] - own
+        own = (1 - probability) * trust[self.tumour]
+        without_own = burden[self.tumour] - own * self.in_burden / room[self.tumour]
 
         def over_assayed(values: Floats) -> Floats:
             """Layers x genes."""
@@ -118,19 +127,31 @@ class Passengers:
             sums = np.bincount(self.layer * assays + self.assay, values, layers * assays)
             return sums.reshape(layers, assays) @ self.covered
 
-        seen = np.array([by_class[self.layer == layer].sum(axis=0) for layer in range(layers)])
-        classes = (seen + USUAL_CLASSES * CLASS_WEIGHTS) / (seen.sum(axis=1, keepdims=True) + CLASS_WEIGHTS)
-        level = np.bincount(self.layer, burden * self.territory, layers)[:, None] * normalised(classes)
+        seen = (np.eye(layers)[self.layer].T * trust) @ by_class
+        weights = seen + USUAL_CLASSES * CLASS_WEIGHTS
+        classes = normalised(weights / (seen.sum(axis=1, keepdims=True) + CLASS_WEIGHTS))
+        level = np.bincount(self.layer, burden * self.territory, layers)[:, None] * classes
         totals, layer = self.shares * level[:, None], self.layer[self.tumour]
         rate = totals[layer, self.index, self.kind] * without_own / over_assayed(burden)[layer, self.index]
-        exposure = (burden / USUAL_BURDEN) ** BURDEN_POWER
-        return Expected(rate, exposure[self.tumour], totals.sum(axis=0), over_assayed(exposure).sum(axis=0))
+        usual = np.exp(np.log(burden).mean())
+        exposure = activity(usual) * (burden / usual) ** BURDEN_POWER
+        return Expected(
+            rate * (1 - own / weights[layer, self.kind]),
+            exposure[self.tumour],
+            totals.sum(axis=0),
+            np.maximum(over_assayed(exposure).sum(axis=0) - exposure.mean(), 0),
+        )
 
     def _by_class(self, tumour: Ints, kind: Ints, weights: Floats | None) -> Floats:
         size = len(USUAL_CLASSES)
         return (
             np.bincount(tumour * size + kind, weights, len(self.layer) * size).astype(float).reshape(-1, size)
         )
+
+
+def activity(burden: float) -> float:
+    """The drivers of a cancer with this usual burden, relative to the atlas's."""
+    return burden / (burden + HALF_BURDEN) * (ATLAS_BURDEN + HALF_BURDEN) / ATLAS_BURDEN
 
 
 def _targeted(known: int, genes: int) -> bool:

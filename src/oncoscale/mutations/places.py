@@ -9,25 +9,30 @@ from oncoscale.arrays import Floats, Ints
 from oncoscale.atlas.support import Support
 from oncoscale.background.mutability import substitution_rates
 from oncoscale.drivers.evidence import GRANTHAM
-from oncoscale.mutations.grid import CHANNEL, IN_CHANNEL
+from oncoscale.drivers.roles import SHARES, SUPPRESSOR
+from oncoscale.mutations.grid import ALTERING, CHANNEL, FRAMESHIFT, IN_CHANNEL, MISSENSE, NONSENSE, SPLICE
+from oncoscale.mutations.prior import GenePrior
+from oncoscale.mutations.sites import atlas_sites
 
 #: The atlas counts for at most this many of the cohort's own driver mutations in a gene, since cancers differ.
-ATLAS_WEIGHT = 50
+ATLAS_WEIGHT = 30
 #: The usual shares of the classes within their channels. They count for one driver mutation in each.
 USUAL_CLASSES = np.array([0.95, 0.42, 0.18, 0.4, 0.05])
 #: The weight of residues that have not been seen yet, and what each one that has been seen gives up to them.
-UNSEEN, DISCOUNT = 2, 0.75
+UNSEEN, DISCOUNT = 2, 0.9
 #: A residue's neighbours are those within each of these distances, in equal parts.
 REACHES = (2, 10)
 #: How focal a gene is counts for this many of the cohort's own sites, in the share of new ones that lie near others.
-LOCAL_WEIGHT = 3
+LOCAL_WEIGHT = 2
+#: Few changes activate a protein, so an oncogene's drivers lie far from the others this much as often as a
+#: suppressor's. In types left out of the atlas, oncogenes have no excess over 25 residues from a known one.
+ACTIVATED_ANYWHERE = 0.1
 #: Away from recurrent residues, a change's odds rise by a factor of e over this many units of Grantham's distance.
 #: They are 1 at a passenger's usual distance.
 SEVERITY_SCALE, USUAL_DISTANCE = 120, 85
 #: A count of passengers at one site is out of reach if it is rarer than this.
 SITE_LEVEL = 1e-3
 
-_MISSENSE, _NONSENSE, _SPLICE, _FRAMESHIFT = range(4)
 #: Keys of sites leave this much room for a gene's residues.
 _ROOM = 2**24
 
@@ -73,19 +78,20 @@ class Places:
 
     Residues follow absolute discounting with back-off. A residue keeps its count of drivers less
     `DISCOUNT`. The rest goes to the neighbours of the residues seen and to the whole protein, and the more focal a
-    gene's drivers are, the less of it goes to the whole protein.
+    gene's drivers are, the less of it goes to the whole protein. In-frame changes follow those two terms alone.
 
-    ``mutations`` has ``index`` (a row of ``genes`` and ``excess``), ``kind``, ``pair`` (a number for its gene and
+    ``mutations`` has ``index`` (a row of ``genes`` and ``prior``), ``kind``, ``pair`` (a number for its gene and
     tumour), and ``elsewhere`` (the atlas's tumours at its residue, if that is a known one).
     """
 
     def __init__(
-        self, mutations: pl.DataFrame, genes: pl.DataFrame, excess: Floats, support: Support | None
+        self, mutations: pl.DataFrame, genes: pl.DataFrame, prior: GenePrior, support: Support | None
     ) -> None:
         self.index, self.kind, self.pair = (mutations[name].to_numpy() for name in ("index", "kind", "pair"))
         residue = mutations["residue"].fill_null(0).clip(0, _ROOM // 2).to_numpy()
-        self.placed, self.genes = residue > 0, len(genes)
-        self.missense = self.placed & (self.kind == _MISSENSE)
+        self.placed = residue > 0
+        self.altering = self.placed & (CHANNEL[self.kind] == ALTERING)
+        self.missense = self.placed & (self.kind == MISSENSE)
         self.length = genes["length"].to_numpy()[self.index]
         rates = substitution_rates(mutations, self.index, ~mutations["repeated"].to_numpy())["residue_rate"]
         self.mutability = np.where(self.missense, rates.fill_null(1).to_numpy(), 1)
@@ -94,7 +100,7 @@ class Places:
         )
         severity = ((distance - USUAL_DISTANCE) / SEVERITY_SCALE).exp()
         self.severity = (
-            mutations.select(pl.when(pl.col("kind") == _MISSENSE).then(severity).fill_null(1))
+            mutations.select(pl.when(pl.col("kind") == MISSENSE).then(severity).fill_null(1))
             .to_series()
             .to_numpy()
         )
@@ -103,18 +109,18 @@ class Places:
         )
         self.windows, self.own_windows = (Windows(keys, keys, (0, *REACHES)) for keys in (site, own))
 
-        known, stored = _atlas_residues(genes, support)
-        at_known, residues = (
-            np.bincount(known["index"], weights, len(genes)) for weights in (known["elsewhere"], None)
+        excess, sites = prior.excess, atlas_sites(genes["entry"], 1 - prior.share @ SHARES, support)
+        gene, place, size, known = (
+            sites[name].to_numpy() for name in ("index", "residue", "weight", "known")
         )
-        missense = np.maximum(excess[:, _MISSENSE], at_known)
+        missense = excess[:, MISSENSE]
         weight = ATLAS_WEIGHT / (ATLAS_WEIGHT + missense)
-        self.atlas_total, self.atlas_unplaced = weight * missense, weight * (missense - at_known)
-        self.atlas_discounts = weight * DISCOUNT * residues
+        self.atlas_total, self.atlas_unplaced = weight * missense, weight * (missense - prior.at_known)
+        self.atlas_discounts = weight * DISCOUNT * np.bincount(gene, known, len(genes))
         self.atlas_here = weight[self.index] * np.maximum(mutations["elsewhere"].to_numpy() - DISCOUNT, 0)
-        self.atlas_sites = np.bincount(stored["index"], minlength=len(genes))
-        keys = stored["index"].to_numpy() * len(CHANNEL) * _ROOM + stored["residue"].to_numpy()
-        self.atlas_near = Windows(keys, site, REACHES)(np.ones(len(keys)))
+        self.atlas_sites = np.bincount(gene, size, len(genes))
+        self.atlas_near = Windows(gene * _ROOM + place, self.index * _ROOM + residue, REACHES)(size)
+        self.scatter = np.interp(prior.share @ SUPPRESSOR, (0, 1), (ACTIVATED_ANYWHERE, 1))[self.index]
         self.classes = (
             USUAL_CLASSES + excess * ATLAS_WEIGHT / (ATLAS_WEIGHT + excess @ IN_CHANNEL)[:, CHANNEL]
         )
@@ -143,21 +149,21 @@ class Places:
         own_sites = self._in_gene(sites)
         total = UNSEEN + self.atlas_total[index] + self._in_gene(drivers)
         unplaced = UNSEEN + self.atlas_unplaced[index] + DISCOUNT * own_sites
-        spare = (unplaced + self.atlas_discounts[index]) / total
+        spare = np.where(self.missense, (unplaced + self.atlas_discounts[index]) / total, 1)
         seen = self.atlas_sites[index] + own_sites
         nearby = (self.atlas_near + self.around(sites)[1:]) / (2 * np.array(REACHES)[:, None] + 1)
         near = nearby.mean(axis=0) * self.length / np.maximum(seen, 1e-9)
         # One step of EM lets the cohort's own sites say how many lie near others.
-        local = 1 - unplaced / total
+        local = 1 - self.scatter * unplaced / total
         clustered = self._in_gene(sites * local * near / (local * near + 1 - local))
-        local = (LOCAL_WEIGHT * local + clustered) / (LOCAL_WEIGHT + own_sites) * self.missense * (seen > 0)
+        local = (LOCAL_WEIGHT * local + clustered) / (LOCAL_WEIGHT + own_sites) * self.altering * (seen > 0)
         at_residue = self.length / self.mutability / total
         return Density(
             share,
             self.atlas_here * at_residue,
             (here - unknown * DISCOUNT * np.minimum(here, 1)) * at_residue,
             spare * local * near * self.severity,
-            np.where(self.missense, spare * (1 - local) * self.severity, 1),
+            spare * (1 - local) * self.severity,
         )
 
     def recurrence(self, probability: Floats, gene_rate: Floats) -> Floats:
@@ -169,16 +175,6 @@ class Places:
         mutable. Nonsense and splice changes have few sites to fall on, so their repeats say nothing.
         """
         mean = gene_rate[self.index, self.kind] * self.mutability / self.length
-        most = np.where(self.kind == _FRAMESHIFT, np.inf, -np.log(SITE_LEVEL) / np.log1p(1 / mean))
+        most = np.where(self.kind == FRAMESHIFT, np.inf, -np.log(SITE_LEVEL) / np.log1p(1 / mean))
         factor = (1 + np.minimum(self.around(1 - probability)[0], most)) / (1 + mean)
-        return np.where(np.isin(self.kind, (_NONSENSE, _SPLICE)), 1, factor)
-
-
-def _atlas_residues(genes: pl.DataFrame, support: Support | None) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """By the ``index`` of their gene, the known residues (``elsewhere``) and all that are stored (``residue``)."""
-    if support is None:
-        nothing = pl.DataFrame(schema=dict.fromkeys(("index", "elsewhere", "residue"), pl.Int64))
-        return nothing, nothing
-    rows = genes.select("gene", "entry", index=pl.int_range(pl.len()))
-    stored = support.atlas.residues.select("entry", "residue").unique().join(rows, on="entry")
-    return support.residues.select("gene", "elsewhere").join(rows, on="gene"), stored
+        return np.where(np.isin(self.kind, (NONSENSE, SPLICE)), 1, factor)

@@ -9,7 +9,7 @@ from oncoscale.atlas.support import Support
 from oncoscale.background.model import Background
 from oncoscale.cohort import Cohort
 from oncoscale.drivers.roles import SHARES, SUPPRESSOR
-from oncoscale.mutations.grid import CHANNEL, FREQUENCIES, IN_CHANNEL, PARTS
+from oncoscale.mutations.grid import CHANNEL, FREQUENCIES, IN_CHANNEL, MISSENSE, NONSENSE, PARTS
 from oncoscale.mutations.passengers import Passengers
 from oncoscale.mutations.places import Places
 from oncoscale.mutations.posterior import LOG_RATIOS, Counts, fit_posterior, ratio_bins
@@ -42,7 +42,7 @@ def mutation_probabilities(
     index, kind, pair = (mutations[name].to_numpy() for name in ("index", "kind", "pair"))
     channel, prior = CHANNEL[kind], gene_prior(genes["entry"], support)
     passengers = Passengers(cohort, background, support, genes["row"].to_numpy(), mutations)
-    places = Places(mutations, genes, prior.excess, support)
+    places = Places(mutations, genes, prior, support)
     usual, selected = (
         (frequency[..., None] * prior.share[:, None]).reshape(len(genes), -1)
         for frequency in (prior.frequency, SELECTED)
@@ -53,7 +53,8 @@ def mutation_probabilities(
     for _ in range(ROUNDS):
         expected, density = passengers.expected(probability), places.density(probability * telling)
         ratio = (
-            expected.exposure
+            mutations["changes"].to_numpy()
+            * expected.exposure
             * density.ratio
             / expected.rate
             / places.recurrence(probability, expected.gene_rate)
@@ -125,6 +126,7 @@ def _mutations(background: Background, genes: pl.DataFrame, support: Support | N
     known = pl.DataFrame(schema={"gene": str, "residue": pl.Int32, "elsewhere": int, "types": pl.List(str)})
     known = known if support is None else support.residues
     hotspots = known.group_by("gene", "residue").agg(pl.sum("elsewhere"), pl.col("types").list.len().max())
+    missense = pl.col("kind") == MISSENSE
     return (
         background.mutations.select(
             *_SHOWN, "ref_aa", "alt_aa", "context", "alt", "repeated", "redundant", "class"
@@ -133,13 +135,16 @@ def _mutations(background: Background, genes: pl.DataFrame, support: Support | N
             index=place[background.mutations["row"].to_numpy()], kind=pl.col("class").cast(pl.Int64) - 1
         )
         .filter(pl.col("index") >= 0, pl.col("kind") >= 0)
-        # Some files class a change that keeps its amino acid as missense.
-        .filter(~((pl.col("effect") == "missense") & (pl.col("ref_aa") == pl.col("alt_aa"))).fill_null(False))
+        # Some files class every substitution as missense, so the amino acids decide.
+        .with_columns(
+            kind=pl.when(missense & (pl.col("alt_aa") == "*")).then(NONSENSE).otherwise("kind"),
+            changes=~(missense & (pl.col("ref_aa") == pl.col("alt_aa"))).fill_null(False),
+        )
         .join(hotspots, on=["gene", "residue"], how="left", maintain_order="left")
         .sort("index", "tumour", maintain_order=True)
         .with_columns(
             pair=(pl.col("index") * 2**32 + pl.col("tumour")).rle_id().cast(pl.Int64),
-            elsewhere=(pl.col("elsewhere") * (pl.col("effect") == "missense")).fill_null(0),
+            elsewhere=(pl.col("elsewhere") * missense).fill_null(0),
         )
     )
 

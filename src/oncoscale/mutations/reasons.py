@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from oncoscale.cohort.mutations import TRUNCATING
+from oncoscale.mutations.grid import FRAMESHIFT, NONSENSE, SPLICE
 from oncoscale.mutations.settings import LIKELY
 
 UNSELECTED = "no sign of selection in this gene"
@@ -25,21 +25,22 @@ def _first(*cases: tuple[pl.Expr | bool, pl.Expr | str]) -> pl.Expr:
 
 _EFFECT, _LIKELY = pl.col("effect"), pl.col("probability") >= LIKELY
 _LARGEST = pl.max_horizontal("known", "recurrent", "near", "anywhere")
-_TRUNCATES = _EFFECT.is_in(TRUNCATING)
+_TRUNCATES = pl.col("kind").is_in([NONSENSE, SPLICE, FRAMESHIFT])
 _FOR = _first(
     (_TRUNCATES & pl.col("suppressor"), "truncates a suppressor"),
-    ((_EFFECT == "splice") & _LIKELY, "splice changes are selected in this gene"),
-    (_TRUNCATES & _LIKELY, "truncations are selected in this gene"),
-    (_EFFECT == "inframe", "in-frame change in a driver gene"),
+    (_EFFECT == "splice", "splice changes are selected in this gene"),
+    (_TRUNCATES, "truncations are selected in this gene"),
     (pl.col("known") > 0, pl.format("hotspot seen in {}", _of("types", "type"))),
     (pl.col("recurrent") == _LARGEST, pl.format("same residue in {} here", _of("others", "other tumour"))),
     (pl.col("near") == _LARGEST, "in a cluster of drivers"),
+    (_EFFECT == "inframe", "in-frame change in a driver gene"),
     (True, pl.format("{} in a driver gene", _EFFECT.cast(pl.String).str.replace("_", " "))),
 )
 _SCATTERED = (_EFFECT == "missense") & (pl.col("anywhere") == _LARGEST)
 #: From the columns that `mutation_probabilities` gathers: the terms of the `Density`, and what the gene is like.
 REASON = _first(
     (_LIKELY, _FOR),
+    (~pl.col("changes"), "keeps its amino acid"),
     (~pl.col("established"), "weak sign of selection in this gene"),
     (_TRUNCATES & ~pl.col("suppressor"), "truncates an oncogene"),
     (_SCATTERED & (pl.col("truncating_share") >= MOSTLY), "missense in a gene that is lost by truncation"),
