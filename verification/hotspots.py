@@ -8,6 +8,7 @@ import polars as pl
 from oncoscale.background.counts import coding_mutations
 from oncoscale.background.fit import fit_background
 from oncoscale.background.model import Background
+from oncoscale.background.mutability import acid_pairs
 from oncoscale.calls import judge_calls
 from oncoscale.cohort.model import SAMPLE_SCHEMA, Cohort
 from oncoscale.cohort.mutations import MUTATION_SCHEMA
@@ -98,9 +99,10 @@ def bare_background(rng, residues, lengths, site_weights=lambda gene: None, nons
     calls = calls.with_columns(protein_length=pl.Series(np.repeat(lengths, sizes), dtype=pl.Int32))
     samples = pl.DataFrame({"sample": tumours}).join(SAMPLE_SCHEMA.to_frame(), on="sample", how="left")
     judged = judge_calls(Cohort(calls.sort("gene", "sample"), samples, samples.select("sample")))
+    coding = coding_mutations(judged)
     return Background(
         samples=pl.DataFrame({"sample": tumours, "stratum": "all", "counted": True}),
-        mutations=coding_mutations(judged).with_columns(independent=True, row=pl.col("gene").rle_id()),
+        mutations=coding.with_columns(acid_pairs(coding), independent=True, row=pl.col("gene").rle_id()),
         genes=pl.DataFrame({"gene": names, "length": lengths, "neutral": True, "captured": 1.0}).sort("gene"),
         site_weights=site_weights,
         set_aside=judged.set_aside,

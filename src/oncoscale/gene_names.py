@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import polars as pl
-
 from oncoscale.errors import OncoscaleError
 
 if TYPE_CHECKING:
@@ -13,11 +11,8 @@ if TYPE_CHECKING:
 
 
 def current_symbols(reference: "Reference | None") -> dict[str, str]:
-    """Today's symbol for each of a reference's names, in capitals. Of names that differ only in case, a symbol wins."""
-    if reference is None:
-        return {}
-    names = reference.names.sort(pl.col("name") == pl.col("gene"), "name")
-    return dict(zip(names["name"].str.to_uppercase(), names["gene"], strict=True))
+    """Today's symbol for each of a reference's names, in capitals."""
+    return {} if reference is None else reference.symbols
 
 
 class GeneNames:

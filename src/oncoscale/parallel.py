@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -73,6 +73,23 @@ def local_map(function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
     """`pmap` in this process's threads, for work on its own files or on whole tables, which no cluster is sent."""
     with workers(threads=(_WORKERS.get() or _Workers()).threads):
         return pmap(function, tasks)
+
+
+def streamed_map(function: Callable[[T], R], tasks: Iterator[T]) -> list[R]:
+    """`local_map` of tasks that are costly to make and to hold. The next ones are made while the last are worked on."""
+    threads = (_WORKERS.get() or _Workers()).threads or _cores()
+    if threads == 1:
+        return list(map(function, tasks))
+    futures: list[Future[R]] = []
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            for task in tasks:
+                futures.append(pool.submit(_Job(function, task)))
+                if len(futures) > threads:
+                    futures[-threads - 1].result()
+        finally:  # an earlier task's error comes first, as it would on one thread
+            results = [future.result() for future in futures]
+    return results
 
 
 def _results(

@@ -23,8 +23,14 @@ class Table:
         """The declared columns of ``frame``, in order and typed; without a frame, the empty table."""
         if frame is None or frame.is_empty():
             return self.schema.to_frame()
-        typed = frame.select(pl.col(column).cast(kind) for column, kind in self.schema.items())
-        return typed.with_columns(pl.col(pl.String).replace("", None))
+        return pl.DataFrame([_typed(frame[column], kind) for column, kind in self.schema.items()])
+
+
+def _typed(column: pl.Series, kind: pl.DataType) -> pl.Series:
+    """A column that is as declared already, as most are, is not copied."""
+    if column.dtype != kind:
+        column = column.cast(kind)
+    return column.replace("", None) if kind == TEXT and (column == "").any() else column
 
 
 @cache

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -161,9 +160,8 @@ def test_tables_do_not_depend_on_threads_or_row_order(brca):
     with workers(threads=1):
         first = cluster_residues(brca)
     with workers(threads=3):
-        second = cluster_residues(
-            replace(brca, mutations=brca.mutations.sample(fraction=1, shuffle=True, seed=1))
-        )
+        rows = pl.read_csv(shared("cohorts/tcga/BRCA.maf.gz"), separator="\t", infer_schema=False)
+        second = cluster_residues(fit_background(read(rows.sample(fraction=1, shuffle=True, seed=1))))
     for name, table in first.tables.items():
         assert_frame_equal(table, second.tables[name], check_exact=True)
 
@@ -178,7 +176,7 @@ def test_domains_are_named_and_aliases_understood():
     reference = SimpleNamespace(
         uniprot=pl.DataFrame(),
         domains=pl.DataFrame(domains, ["gene", "domain", "start", "end"], orient="row"),
-        names=pl.DataFrame({"name": "KRAS2", "gene": "KRAS"}),
+        symbols={"KRAS2": "KRAS"},
     )
     result = hotspots(KRAS, genes=["KRAS2"], reference=reference)
     assert result.hotspots.sort("start")["domains"].to_list() == ["P-loop;Ras", "Ras"]

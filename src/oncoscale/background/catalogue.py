@@ -77,7 +77,7 @@ def catalogue(
 def _seen(cohort: Cohort, coding: pl.DataFrame) -> pl.DataFrame:
     """The genes that are mutated or on a panel, with what their mutations tell of them."""
     mutated = (
-        coding.with_columns(place=PLACE)
+        coding.select("gene", "transcript", "chrom", "pos", "residue", "protein_length", place=PLACE)
         .group_by("gene")
         .agg(
             pl.col("transcript", "chrom").min(),

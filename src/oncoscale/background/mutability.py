@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from oncoscale.arrays import Floats, Ints, Mask, sums
 from oncoscale.cohort.codons import CODONS, reverse_complement
@@ -61,42 +62,58 @@ def substitution_rates(calls: pl.DataFrame, gene: Ints, counted: Mask | bool = T
 
 
 class Substitutions(NamedTuple):
-    """Calls as `acid_pairs` and, if any has a context, as positions in `_CONTEXTS`."""
+    """Calls as `acid_pairs` and, if any has a context, as positions in `_CONTEXTS`.
+
+    Each belongs to a ``part`` of the cohort, one of ``parts`` that have a spectrum of their own.
+    """
 
     pair: Ints
     context: Ints | None
+    part: Ints
+    parts: int
 
     @classmethod
-    def of(cls, calls: pl.DataFrame) -> "Substitutions":
+    def of(cls, calls: pl.DataFrame, part: ArrayLike = 0, parts: int = 1) -> "Substitutions":
         pair = (calls["acids"] if "acids" in calls.columns else acid_pairs(calls)).to_numpy()
-        if not calls["context"].count():
-            return cls(pair, None)
-        context = pl.col("context").str
-        named = context.slice(context.len_bytes().cast(pl.Int64) // 2 - 1, 3) + pl.col("alt")
-        number = calls.select(named.cast(pl.Enum(_CONTEXTS), strict=False).to_physical()).to_series()
-        return cls(pair, number.cast(pl.Int16).fill_null(len(_CONTEXTS)).to_numpy())
+        number = None
+        if calls["context"].count():
+            context = pl.col("context").str
+            named = context.slice(context.len_bytes().cast(pl.Int64) // 2 - 1, 3) + pl.col("alt")
+            place = named.cast(pl.Enum(_CONTEXTS), strict=False).to_physical().cast(pl.Int16)
+            number = calls.select(place.fill_null(len(_CONTEXTS))).to_series().to_numpy()
+        return cls(pair, number, np.asarray(part, np.int64), parts)
 
     def counts(self, gene: Ints, counted: Mask | bool) -> tuple[Floats, Floats]:
-        """The weighted numbers of each pair and context. Those of different genes add up."""
-        weights = np.minimum(GENE_CALLS / np.bincount(gene).clip(1), 1)[gene] * counted
-        contexts = np.zeros(len(_CONTEXTS) + 1)
-        if self.context is not None:
-            contexts += np.bincount(self.context, weights, len(contexts))
-        return sums(self.pair, weights, len(PAIRS) + 1)[:-1], contexts[:-1]
+        """Parts x pairs, and parts x contexts: the weighted numbers of calls. Those of different genes add up."""
+        own = gene.astype(np.int64) * self.parts + self.part
+        weights = np.minimum(GENE_CALLS / np.bincount(own)[own], 1) * counted
+
+        def table(cells: Ints | None, size: int) -> Floats:
+            if cells is None:
+                return np.zeros((self.parts, size))
+            totals = sums(self.part * (size + 1) + cells, weights, self.parts * (size + 1))
+            return totals.reshape(self.parts, -1)[:, :-1]
+
+        return table(self.pair, len(PAIRS)), table(self.context, len(_CONTEXTS))
 
     def rates(self, by_pair: Floats, by_context: Floats) -> pl.DataFrame:
         """`substitution_rates`, from the tables of `fit_substitutions`."""
-        change, residue, rarer = (table[self.pair] for table in by_pair)
+        change, residue, rarer = by_pair.reshape(3, -1).take(self.part * by_pair.shape[2] + self.pair, axis=1)
         if self.context is not None:
             # A context shows more than the amino acids do: S>L is ten times as likely at TCG as at TCA.
-            shift = np.nan_to_num(by_context[self.context] - change)
+            shift = np.nan_to_num(by_context[self.part, self.context] - change)
             change, residue, rarer = change + shift, residue + shift, rarer * (1 + shift / change)
         rates = {"change_rate": change, "residue_rate": residue, "rarer_rate": rarer}
         return pl.DataFrame(rates, nan_to_null=True)
 
 
 def fit_substitutions(pairs: Floats, contexts: Floats) -> tuple[Floats, Floats]:
-    """From `Substitutions.counts`: the three rates of each pair, and the rate of each context. Each ends in a NaN."""
+    """From `Substitutions.counts`: 3 rates x parts x pairs, and parts x contexts. Each row ends in a NaN."""
+    by_pair, by_context = zip(*map(_fit_part, pairs, contexts), strict=True)
+    return np.stack(by_pair, axis=1), np.array(by_context)
+
+
+def _fit_part(pairs: Floats, contexts: Floats) -> tuple[Floats, Floats]:
     size, generic = len(_ACIDS), _generic()
     allowed, owner = generic > 0, np.eye(size)[_OLD].T * _CODON_SHARES
     room, seen, usual = owner @ allowed, pairs.reshape(size, size), owner @ generic

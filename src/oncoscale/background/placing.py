@@ -1,16 +1,19 @@
 """Lays a cohort's calls along their proteins: one for each tumour and residue, on the part that was sequenced."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from oncoscale.background.blocks import GENE, gene_blocks, gene_borders
+from oncoscale.arrays import Floats, in_runs
+from oncoscale.background.blocks import GENE, gene_slices
 from oncoscale.background.counts import ONE_EVENT
 from oncoscale.background.model import Background
-from oncoscale.background.mutability import substitution_rates
+from oncoscale.background.mutability import Substitutions, fit_substitutions
 from oncoscale.calls.changes import KIND, KINDS
 from oncoscale.cohort.mutations import EFFECT
-from oncoscale.parallel import pmap
+from oncoscale.parallel import local_map
 
 #: No residue is taken to mutate at less than this share of the average rate.
 LEAST_RATE = 0.1
@@ -19,34 +22,84 @@ LEAST_RATE = 0.1
 _EXON = 20
 
 
-def place_calls(background: Background) -> list[pl.DataFrame]:
-    """The calls that have a residue, with the rates of their changes, in sorted blocks of whole genes."""
-    mutations, genes = background.mutations, background.genes.select("gene", "length", "neutral", "captured")
+class Block(NamedTuple):
+    """Some genes' ``calls``, with all that `placed` needs to know of the others.
+
+    ``tumours`` has each one's ``layer`` and ``part``, and ``spectra`` are `fit_substitutions` of every part.
+    """
+
+    calls: pl.DataFrame
+    genes: pl.DataFrame
+    tumours: pl.DataFrame
+    spectra: tuple[Floats, Floats]
+
+
+def in_blocks(background: Background) -> list[Block]:
+    """The calls in blocks of whole genes. Each part's spectrum is fitted to the calls that have a residue."""
     names, groups = background.samples["sample"], {}
     for name, backgrounds, none in (("layer", background.layers, 0), ("part", background.parts, -1)):
         groups[name] = np.full(len(names), none, np.int16)
         for number, each in enumerate(backgrounds):
             groups[name][names.is_in(each.samples["sample"].implode()).to_numpy()] = number
-    tumour = mutations["tumour"].to_numpy()
-    calls = mutations.with_columns(**{name: values[tumour] for name, values in groups.items()})
-    borders = gene_borders(mutations["gene"])
-    dealt = pmap(_dealt, [(part, borders) for part in calls.partition_by("part") or [calls]])
-    return pmap(_placed, [(pl.concat(pieces), genes) for pieces in zip(*dealt, strict=True)])
+    parts, slices = len(background.parts) + 1, gene_slices(background.mutations)
+
+    def counted(calls: pl.DataFrame) -> tuple[Floats, Floats]:
+        kept = calls.select("row", "tumour", "independent", "acids", "context", "alt").filter(
+            calls["residue"] >= 1
+        )
+        changes = Substitutions.of(kept, groups["part"][kept["tumour"].to_numpy()] + 1, parts)
+        return changes.counts(kept["row"].rle_id().to_numpy(), kept["independent"].to_numpy())
+
+    spectra = fit_substitutions(
+        *(np.sum(each, axis=0) for each in zip(*local_map(counted, slices), strict=True))
+    )
+    genes = background.genes.select("gene", "length", "neutral", "captured")
+    return [Block(calls, genes, pl.DataFrame(groups), spectra) for calls in slices]
 
 
-def _dealt(task: tuple[pl.DataFrame, pl.Series]) -> list[pl.DataFrame]:
-    """One part's calls that have a residue, with the rates that its spectrum gives them, for each block."""
-    mutations, borders = task
-    mutations = mutations.filter(pl.col("residue") >= 1)
+def placed(block: Block) -> pl.DataFrame:
+    """One call for each tumour and residue, sorted by gene and residue, with its rates and its gene's columns."""
+    calls = _with_rates(block)
+    pair = calls.select(GENE.cast(pl.Int64) * 2**32 + pl.col("tumour")).to_series().to_numpy()
+    # Most tumours have one call in a gene, and need no closer look.
+    rows = in_runs(pair)
+    step = pl.when(_repeats("pair")).then(pl.col("residue").diff()).fill_null(ONE_EVENT)
+    several = (
+        calls.select("residue", "effect", "protein_change")[rows]
+        .with_columns(pair=pair[rows], row=rows)
+        .sort("pair", "residue", "effect", "protein_change", maintain_order=True)
+        .select("row", first=step > 0, apart=(3 * step > ONE_EVENT) | (pl.col("effect").shift() == "silent"))
+    )
+    first, apart = np.ones((2, len(calls)), bool)
+    first[several["row"].to_numpy()] = several["first"].to_numpy()
+    apart[several["row"].to_numpy()] = several["apart"].to_numpy()
+    slip = (calls["kind"] == KINDS.index("slippage")).to_numpy()
+    rows = np.flatnonzero(first)
+    key = (pair // 2**32 * 2**32 + calls["residue"].to_numpy())[rows] * 2 + slip[rows]
+    order = np.argsort(key, kind="stable")
+    key, rows = key[order], rows[order]
+    # Polymerase slips in runs of one base so unevenly that a repeated short frameshift proves nothing.
+    slipped = slip[rows] & (np.diff(key, prepend=-1) == 0)
+    calls = calls.drop("tumour")[rows].with_columns(
+        independent=~pl.col("redundant") & pl.Series(apart[rows] & ~slipped)
+    )
+    return calls.hstack(_territories(calls, block.genes).drop("gene", "sites")[calls["gene"].rle_id()])
+
+
+def _with_rates(block: Block) -> pl.DataFrame:
+    """The calls that have a residue, with the rates that their part's spectrum gives them."""
+    calls = block.calls.filter(pl.col("residue") >= 1)
+    calls = calls.hstack(block.tumours[calls["tumour"]])
+    rates = Substitutions.of(calls, calls["part"].to_numpy() + 1, len(block.spectra[1])).rates(*block.spectra)
     # Some annotators call any change beside an exon's end a splice mutation.
     synonymous = (pl.col("effect") == "splice") & (pl.col("ref_aa") == pl.col("alt_aa"))
-    rates = substitution_rates(mutations, mutations["row"].to_numpy(), mutations["independent"].to_numpy())
     known = pl.when(pl.col("effect").is_in(["missense", "nonsense"]))
-    calls = mutations.hstack(rates).select(
+    return calls.hstack(rates).select(
         "sample",
         "gene",
         "residue",
         "protein_change",
+        "tumour",
         "layer",
         "part",
         "redundant",
@@ -58,30 +111,6 @@ def _dealt(task: tuple[pl.DataFrame, pl.Series]) -> list[pl.DataFrame]:
         .clip(0, 1)
         .cast(pl.Float32),
     )
-    return gene_blocks(calls, borders)
-
-
-def _placed(task: tuple[pl.DataFrame, pl.DataFrame]) -> pl.DataFrame:
-    """One call for each tumour and residue, sorted by gene and residue, with its gene's columns."""
-    calls, genes = task
-    step = pl.when(_repeats("gene", "sample")).then(pl.col("residue").diff()).fill_null(ONE_EVENT)
-    calls = (
-        calls.lazy()
-        .sort("gene", "sample", "residue", "effect", "protein_change", maintain_order=True)
-        .with_columns(independent=(3 * step > ONE_EVENT) | (pl.col("effect").shift() == "silent"))
-        .filter(step > 0)
-        .with_columns(slip=pl.col("kind") == KINDS.index("slippage"))
-        .sort(GENE, "residue", "slip", maintain_order=True)
-        # Polymerase slips in runs of one base so unevenly that a repeated short frameshift proves nothing.
-        .with_columns(
-            pl.col("independent")
-            & ~pl.col("redundant")
-            & ~(pl.col("slip") & _repeats("gene", "residue", "slip"))
-        )
-        .drop("slip")
-        .collect(engine="in-memory")
-    )
-    return calls.hstack(_territories(calls, genes).drop("gene", "sites")[calls["gene"].rle_id()])
 
 
 def _repeats(*columns: str) -> pl.Expr:

@@ -16,7 +16,7 @@ import polars as pl
 from oncoscale.arrays import Floats
 from oncoscale.background.blocks import GENE, SITE
 from oncoscale.background.model import Background
-from oncoscale.background.placing import LEAST_RATE, place_calls
+from oncoscale.background.placing import LEAST_RATE, Block, in_blocks, placed
 from oncoscale.calls.changes import KINDS, SUBSTITUTIONS
 from oncoscale.calls.priors import USUALLY_MUTABLE
 from oncoscale.cohort.mutations import EFFECT
@@ -133,26 +133,26 @@ def gene_weights(background: Background, genes: pl.Series) -> Floats:
 
 def _fit(background: Background) -> Sites:
     layers = max(len(background.layers), 1)
-    blocks = place_calls(background)
-    rated, pairs = zip(*pmap(_rated, [(block, layers) for block in blocks]), strict=True)
-    genes = sum(block["gene"].filter(block["neutral"]).n_unique() for block in rated)
+    rated, pairs = zip(*pmap(_rated, [(block, layers) for block in in_blocks(background)]), strict=True)
+    genes = sum(block.select(GENE.filter("neutral").n_unique()).item() for block in rated)
     # A few genes cannot tell uneven sites from selection.
     trust = genes / (genes + USUAL_PAIRS)
     variances = (trust * _variances(*np.sum(pairs, axis=0)) + (1 - trust) * USUAL_VARIANCE).round(6)
-    calls = pl.concat(rated)
-    relative = np.expm1(variances)[calls["layer"].to_numpy(), calls["kind"].to_numpy()]
-    return Sites(
-        calls.with_columns(spread=pl.col("rate") * relative).drop("kind"), variances, background.site_weights
+    relative = np.expm1(variances)
+    calls = pl.concat(
+        block.with_columns(spread=pl.col("rate") * relative[block["layer"], block["kind"]]).drop("kind")
+        for block in rated
     )
+    return Sites(calls, variances, background.site_weights)
 
 
-def _rated(task: tuple[pl.DataFrame, int]) -> tuple[pl.DataFrame, Floats]:
+def _rated(task: tuple[Block, int]) -> tuple[pl.DataFrame, Floats]:
     """The calls with their ``rate``; and by layer and kind, the pairs of calls at one residue, seen and expected.
 
     Where any truncation is selected, the few sites that make one fill up without being special. So a nonsense or
     splice site's rate rises with the share of its class among the gene's mutations at other residues.
     """
-    calls, layers = task
+    calls, layers = placed(task[0]), task[1]
     gene, site, layer, kind, effect, usable, neutral = (
         column.to_numpy().astype(np.int64)
         for column in calls.select(

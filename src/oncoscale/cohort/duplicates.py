@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from oncoscale.arrays import in_runs
 from oncoscale.cohort.codes import WORD, distinct, ranks, recode
 from oncoscale.cohort.codons import joint_acid
 from oncoscale.cohort.ledger import Ledger, some
@@ -93,7 +94,8 @@ def each_once(rows: pl.DataFrame, ledger: Ledger) -> tuple[Calls, Calls]:
         else:
             columns.append(pl.lit(None, kind).alias(name))
     table = index.to_frame().select(columns) if len(index) else MUTATION_SCHEMA.to_frame()
-    return Calls(table[:strong], table[strong:]), own
+    # The weak calls are copied, as a slice would keep the whole table in memory for as long as they live.
+    return Calls(table[:strong], table[np.arange(strong, len(table))]), own
 
 
 def _own_calls(parts: list[pl.DataFrame]) -> Calls:
@@ -111,16 +113,24 @@ def _own_calls(parts: list[pl.DataFrame]) -> Calls:
 
 def _sorted(key: pl.Series, locus: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.bool_]]:
     """The rows by key and locus, and which of them have another of their key nearby or on another build."""
-    locus = (locus + 2**44).fill_null(0)
-    both = pl.DataFrame({"key": key, "locus": locus})
-    order = both.select(pl.arg_sort_by("key", "locus")).to_series().to_numpy(writable=True)
-    keys, loci = key.to_numpy()[order], locus.to_numpy()[order]
+    keys, loci = key.to_numpy(), (locus + 2**44).fill_null(0).to_numpy()
+    order = np.argsort(keys).astype(np.uint32)
+    keys = keys[order]
+    # Most keys have one row, so only the others are sorted by both.
+    shared = in_runs(keys)
+    keys, loci = keys[shared], loci[order[shared]]
+    within = np.lexsort((order[shared], loci, keys))
+    order[shared], loci = order[shared[within]], loci[within]
     same = keys[1:] == keys[:-1]
     near = same & (np.diff(loci) <= 2)
     mixed = pl.Series(keys[1:][same & (np.diff(loci // 2**42) != 0)])
-    close = pl.Series(keys).is_in(mixed.implode()).to_numpy(writable=True)
-    close[1:] |= near
-    close[:-1] |= near
+    crowded, close = (
+        pl.Series(keys).is_in(mixed.implode()).to_numpy(writable=True),
+        np.zeros(len(order), bool),
+    )
+    crowded[1:] |= near
+    crowded[:-1] |= near
+    close[shared] = crowded
     return order, close
 
 

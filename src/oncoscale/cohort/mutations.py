@@ -1,6 +1,9 @@
 """The columns of a table of mutations, and the words for their effects."""
 
+import numpy as np
 import polars as pl
+
+from oncoscale.arrays import run_starts
 
 TRUNCATING = ("frameshift", "nonsense", "splice")
 NONSILENT = (*TRUNCATING, "start_lost", "stop_lost", "inframe", "missense")
@@ -55,3 +58,17 @@ MUTATION_SCHEMA = pl.Schema(
         "unconfirmed": pl.Boolean(),  # COSMIC flags it as a SNP, or as of unknown origin
     }
 )
+
+
+def mutated_tumours(mutations: pl.DataFrame) -> pl.DataFrame:
+    """Each ``gene`` with a non-silent mutation, and the number of ``samples`` that have one.
+
+    The rows are sorted by gene and sample, so runs stand in for hashing, which takes far more time and memory.
+    """
+    runs = mutations["gene"].rle().struct.unnest()
+    lengths, gene = runs["len"].to_numpy(), np.arange(len(runs), dtype=np.int32)
+    altering, gene = mutations["effect"].is_in(NONSILENT).to_numpy(), gene.repeat(lengths)
+    # A number that rises with each new gene and each new sample.
+    pair = (mutations["sample"].rle_id().to_numpy() + gene.astype(np.uint32))[altering]
+    samples = np.bincount(gene[altering][run_starts(pair)], minlength=len(runs)).astype(np.uint32)
+    return runs.select(gene="value", samples=samples).filter(pl.col("samples") > 0)

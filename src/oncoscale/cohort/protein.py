@@ -18,6 +18,10 @@ _TYPED = {
     r"(\d)DEL$": "${1}del",
     r"^(?i:del) ?([A-Z]\d+)[-_]([A-Z]\d+)$": "${1}_${2}del",
 }
+_NUMBER = "[1-9][0-9]{0,5}"
+_SHORT = (
+    rf"^p\.(?:[A-WYZ]+{_NUMBER}(?:[A-Z]?fs[*?0-9]*|(?:_[A-Z]{_NUMBER})?(?:del|dup)|\?)|X{_NUMBER}_splice)$"
+)
 _PARTS = r"^(?<before>[A-Z*-]*)(?<residue>[0-9]{1,6})(?<after>(?:[^0-9].*)?)$"
 
 
@@ -34,17 +38,18 @@ def parse_protein_changes(changes: pl.Series) -> pl.DataFrame:
     texts = changes.cast(pl.String).to_frame("text")
     text = pl.col("text")
     # Nine in ten are short substitutions already, which slicing takes apart ten times as fast.
-    plain = texts["text"].str.contains(r"^p\.[A-WYZ][1-9][0-9]{0,5}[A-WYZ*]$").fill_null(False)
+    plain = texts["text"].str.contains(r"^p\.[A-WYZ][1-9][0-9]{0,5}[A-WYZ*=]$").fill_null(False)
     sliced = texts.filter(plain).select(
         protein_change=text,
         residue=text.str.head(-1).str.slice(3).cast(pl.Int32),
         ref_aa=text.str.slice(2, 1),
         alt_aa=text.str.tail(1),
     )
+    sliced = sliced.with_columns(alt_aa=pl.when(pl.col("alt_aa") == "=").then("ref_aa").otherwise("alt_aa"))
     places = (~plain).arg_true()
     others = texts["text"].gather(places)
-    # Most of the rest are short frameshifts and splice sites.
-    short = others.str.contains(r"^p\.(?:[A-WYZ]+[1-9][0-9]{0,5}[A-Z]?fs[*?0-9]*|X[1-9][0-9]{0,5}_splice)$")
+    # Most of the rest are short frameshifts, indels and splice sites.
+    short = others.str.contains(_SHORT)
     first = text.str.slice(2, 1)
     shortened = (
         others.filter(short)

@@ -6,7 +6,7 @@ import polars as pl
 
 from oncoscale.cohort.codes import distinct, tally
 from oncoscale.cohort.model import Cohort
-from oncoscale.cohort.mutations import EFFECT, NONSILENT
+from oncoscale.cohort.mutations import EFFECT, mutated_tumours
 
 _LEADING = 10
 
@@ -22,15 +22,9 @@ def summarise(cohort: Cohort) -> dict[str, Any]:
     burden = pl.Series(tally(mutations["sample"]).values(), dtype=pl.Int64)
     burden = burden.extend_constant(0, len(samples) - len(burden))
     on_panel = tally(samples["panel"])
-    # The rows are sorted by gene and sample, so runs stand in for hashing, which takes far more memory.
-    altered = mutations.select("gene", "sample").filter(mutations["effect"].is_in(NONSILENT))
-    once = altered.select(
-        pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in altered.columns)
-    ).to_series()
-    runs = altered["gene"].filter(once).rle().struct.unnest()
     leading = []
     for gene, count in (
-        runs.sort("len", "value", descending=[True, False]).select("value", "len")[:_LEADING].rows()
+        mutated_tumours(mutations).sort("samples", "gene", descending=[True, False])[:_LEADING].rows()
     ):
         assayed = len(samples) - sum(n for panel, n in on_panel.items() if gene not in cohort.panels[panel])
         leading.append({"gene": gene, "samples": count, "assayed": assayed, "frequency": count / assayed})

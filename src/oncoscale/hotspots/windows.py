@@ -1,14 +1,14 @@
 """Scan every gene for windows that hold more of its mutations than uneven chance allows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 from scipy.special import gammaincc, gammaln
 
 from oncoscale.arrays import Floats, Ints
-from oncoscale.background.blocks import GENE, SITE, gene_borders
+from oncoscale.background.blocks import GENE, SITE, gene_slices
 from oncoscale.background.model import Background
 from oncoscale.background.sites import USABLE, Sites
 from oncoscale.parallel import pmap
@@ -21,6 +21,21 @@ FEWEST_AT_SITE = 3
 #: A gene's missense and in-frame calls are also scanned alone if there are this many of them, and its other
 #: calls are at least this share of all.
 FEWEST_ALTERING, TRUNCATING_SHARE = 20, 0.15
+
+_SCANNED = (
+    "gene",
+    "residue",
+    "effect",
+    "independent",
+    "rate",
+    "spread",
+    "territory",
+    "neutral",
+    "layer",
+    "part",
+)
+#: The ``genes`` and ``windows`` of a `Scan`.
+Scanned = tuple[pl.DataFrame, pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -37,28 +52,27 @@ def scan_genes(background: Background, sites: Sites, calls: pl.DataFrame) -> Sca
 
     The scans share the error rate by their tumours, that of all layers by the tumours that it adds.
     """
-    columns = ("gene", "residue", "effect", "rate", "spread", "territory", "neutral", "layer", "part")
-    usable = calls.lazy().filter(USABLE).select(columns).collect(engine="in-memory")
-    main = usable.filter(layer=0)
-    cuts = [0, *main["gene"].search_sorted(gene_borders(main["gene"])), len(main)]
-    tasks = [(main[first:end], sites.spread) for first, end in pairwise(cuts)]
+    layered, calls_scanned = len(background.layers) > 1, calls.select(_SCANNED)
+    tasks = [(block, sites.spread, layered, bool(background.parts)) for block in gene_slices(calls_scanned)]
     scanned = pmap(_scan_block, tasks, label="Scanning for hotspots" if len(tasks) > 2 else "")
-    genes, windows = (pl.concat(parts) for parts in zip(*scanned, strict=True))
+    mains, wholes, in_parts = zip(*scanned, strict=True)
+    genes, windows = _joined(mains)
     # Only the genes that have a window are worth scanning again with the rates of their sequences.
     if again := [gene for gene in windows["gene"].unique() if len(sites.weights(gene))]:
         chosen = pl.col("gene").is_in(again)
-        new_genes, new_windows = _scan(main.filter(chosen), sites.spread, sites)
+        new_genes, new_windows = _scan(calls_scanned.filter(chosen, USABLE, layer=0), sites.spread, sites)
         genes = pl.concat([genes.filter(~chosen), new_genes])
         windows = pl.concat([windows.filter(~chosen), new_windows])
     if background.parts:
-        usable = _notable(usable)
-        first = len(background.layers[0].samples)
-        views = [(usable, len(background.samples) - first)] if len(background.layers) > 1 else []
-        views += [
-            (usable.filter(part=number), len(part.samples)) for number, part in enumerate(background.parts)
-        ]
-        scans = pmap(_scan_block, [(_notable(view), sites.spread) for view, _ in views])
-        genes, windows = _best([(genes, windows), *scans], np.array([first, *(size for _, size in views)]))
+        notable, first = pl.concat(in_parts), len(background.layers[0].samples)
+        scans = pmap(
+            _scan_part,
+            [(notable.filter(part=number), sites.spread) for number in range(len(background.parts))],
+        )
+        sizes = [len(part.samples) for part in background.parts]
+        if layered:
+            scans, sizes = [_joined(wholes), *scans], [len(background.samples) - first, *sizes]
+        genes, windows = _best([(genes, windows), *scans], np.array([first, *sizes]))
     return Scan(genes.sort("gene"), windows.sort("gene", "start"), calls)
 
 
@@ -69,7 +83,7 @@ def _notable(calls: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _best(scans: list[tuple[pl.DataFrame, pl.DataFrame]], weights: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _best(scans: list[Scanned], weights: Ints) -> Scanned:
     """Several scans of the same genes as one, by Bonferroni's rule with these weights."""
     costs = list(zip(scans, weights.sum() / weights, strict=True))
     genes = (
@@ -96,11 +110,25 @@ def combined(log_p: Floats) -> float:
     return float(np.sum(chance * gammaincc(count, excess)))
 
 
-def _scan_block(task: tuple[pl.DataFrame, float]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    return _scan(*task, None)
+def _scan_block(task: tuple[pl.DataFrame, float, bool, bool]) -> tuple[Scanned, Scanned, pl.DataFrame]:
+    """Some genes' scan in the largest layer, their scan in all if there are several, and their calls for the parts'."""
+    calls, spread, layered, parted = task
+    usable = calls.filter(USABLE)
+    main = _scan(usable.filter(layer=0), spread, None)
+    notable = _notable(usable) if parted else usable.clear()
+    return main, _scan(notable, spread, None) if layered else main, notable.filter(pl.col("part") >= 0)
 
 
-def _scan(usable: pl.DataFrame, spread: float, sites: Sites | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _scan_part(task: tuple[pl.DataFrame, float]) -> Scanned:
+    calls, spread = task
+    return _scan(_notable(calls), spread, None)
+
+
+def _joined(scans: Sequence[Scanned]) -> Scanned:
+    return pl.concat(genes for genes, _ in scans), pl.concat(windows for _, windows in scans)
+
+
+def _scan(usable: pl.DataFrame, spread: float, sites: Sites | None) -> Scanned:
     """Scan each gene's calls, and those that keep the protein whole once more if many others do not.
 
     A suppressor's truncations lie all along it, and would hide that its missense mutations do not. The
@@ -135,9 +163,7 @@ def _disjoint(windows: pl.DataFrame) -> pl.DataFrame:
     return windows[kept]
 
 
-def _scan_calls(
-    usable: pl.DataFrame, spread: float, sites: Sites | None
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _scan_calls(usable: pl.DataFrame, spread: float, sites: Sites | None) -> Scanned:
     lines = (
         usable.lazy()
         .group_by(site=SITE, maintain_order=True)

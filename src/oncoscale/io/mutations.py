@@ -38,7 +38,7 @@ from oncoscale.io.values import sequenced_samples
 from oncoscale.io.vcf_info import Layout
 from oncoscale.io.vcf_samples import Samples, labelled_samples
 from oncoscale.io.words import build_in
-from oncoscale.parallel import local_map
+from oncoscale.parallel import local_map, streamed_map
 
 #: Files under this size are read together, this many to a task.
 _SMALL_BYTES, _BATCH = 500_000, 500
@@ -173,7 +173,7 @@ def _read_tables(group: _Group, columns: Mapping[str, str]) -> list[Calls]:
                 raise no_sample_column(table, f"it may be {column!r}")
     labels = [table.label for table in tables]
     chunks = chunks_of(tables, planned_columns(plan))
-    rows = pl.concat((take_fields(chunk, plan, labels) for chunk in chunks), how="diagonal")
+    rows = pl.concat(streamed_map(lambda chunk: take_fields(chunk, plan, labels), chunks), how="diagonal")
     if not plan.keys() & {"effect", "protein_change", "amino_acids", "new_residue", "pos"}:
         # Lists of mutated residues, as methods for hotspots take them, hold substitutions.
         rows = rows.with_columns(effect=pl.when(pl.col("residue") > 0).then(pl.lit("missense", WORD)))

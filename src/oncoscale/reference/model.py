@@ -1,6 +1,7 @@
 """What is known of genes apart from any cohort."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -136,6 +137,12 @@ class Reference:
 
     def __repr__(self) -> str:
         return f"Reference({self.build}, {len(self.genes):,} genes)"
+
+    @cached_property
+    def symbols(self) -> dict[str, str]:
+        """Today's symbol for each name, in capitals. Of names that differ only in case, a symbol wins."""
+        names = self.names.sort(pl.col("name") == pl.col("gene"), "name")
+        return dict(zip(names["name"].str.to_uppercase().to_list(), names["gene"].to_list(), strict=True))
 
     def contents(self) -> dict[str, int]:
         """How much of each part there is."""

@@ -24,6 +24,7 @@ WHOLE_GENOME = 200, 0.1
 _CHANGE = ("build", "chrom", "pos", "alt")
 _CLASS_OF_CHANGE = np.array([PLACES[change[:3] + change[5]] for change in sites.CHANGES])
 _REMEDY = "give --genome FASTA, a --reference with sequence, or a --catalogue of their 96 classes"
+_NO_BASES = f"Signatures need the bases beside each substitution: {_REMEDY}."
 
 
 class Classed(NamedTuple):
@@ -38,6 +39,10 @@ def count_classes(cohort: Cohort) -> Classed:
     """Raises `MissingInputError` if no substitution has a context, or the contexts are of another build."""
     if (ready := cohort.processes.catalogue) is not None:
         return _joined(cohort, ready)
+    inputs, reference = cohort.processes, cohort.reference
+    has_contexts = cohort.mutations["context"].count() or len(inputs.outside) or inputs.disagreeing
+    if not (has_contexts or (reference and reference.sites)):
+        raise MissingInputError(_NO_BASES)
     calls = with_classes(cohort, cohort.mutations).with_columns(coding=pl.col("effect") != "noncoding")
     calls = calls.select(*_CHANGE, "class", "coding", tumour=cohort.index(calls))
     if len(outside := cohort.processes.outside) and outside["context"].count():
@@ -48,7 +53,7 @@ def count_classes(cohort: Cohort) -> Classed:
         first = pl.struct("tumour", *_CHANGE).is_first_distinct() | pl.col("pos").is_null()
         calls = pl.concat([calls, outside.filter(first)])
     if not calls["class"].count():
-        raise MissingInputError(f"Signatures need the bases beside each substitution: {_REMEDY}.")
+        raise MissingInputError(_NO_BASES)
 
     notes, size = [], len(cohort.samples)
     tumour = calls["tumour"].to_numpy()

@@ -279,7 +279,7 @@ def signature_links(tables: Tables, *, top: int = 20) -> Spec:
         raise NothingToDraw(f"there is nothing to draw: no link to a signature reaches {FOUND_LABEL}")
     named = pl.when(pl.col("signature").str.starts_with(pl.col("process"))).then("signature")
     pair = pl.format(
-        "{} ({}): {}", "feature", "samples", named.otherwise(pl.format("{}, {}", "signature", "process"))
+        "{} ({}): {}", "feature", "tested", named.otherwise(pl.format("{}, {}", "signature", "process"))
     )
     rows = rows.head(top).select("q", pair=pair, these="share_with", others="share_without")
     y, title = category("pair", axis=BARE), "mean share of a tumour's substitutions"

@@ -130,7 +130,7 @@ def _groups(groups: pl.Series, fit: Fit) -> pl.DataFrame:
 def _tested(fit: Fit, kind: str, features: Iterable[tuple[str, Mask, Mask]], types: Ints) -> pl.DataFrame:
     """One family of tests, of features given by name, carriers and the tumours that were assayed."""
     rows = list(_tests(fit, kind == "driver", features, types))
-    names = ["feature", "signature", "process", "samples", "share_with", "share_without", "p"]
+    names = ["feature", "signature", "process", "tested", "share_with", "share_without", "p"]
     table = pl.DataFrame(rows, names, orient="row")
     return tables.SIGNATURE_LINKS(table.with_columns(kind=pl.lit(kind), q=benjamini_hochberg(table["p"])))
 

@@ -95,7 +95,7 @@ SIGNATURE_LINKS = Table(
     feature=(TEXT, "A gene, event or hotspot, or a group of `--by`."),
     kind=(TEXT, "`driver`, `hotspot` or `group`."),
     signature=_SIGNATURE,
-    samples=(INT, "Fitted tumours with the feature, in the cancer types that also have tumours without it."),
+    tested=(INT, "Fitted tumours with the feature, in the cancer types that also have tumours without it."),
     share_with=(REAL, "The signature's mean share in them."),
     share_without=(
         REAL,
