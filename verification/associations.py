@@ -7,7 +7,8 @@ import polars as pl
 
 from benchmarks.harness import DATA
 from oncoscale.associations.analysis import find_associations
-from oncoscale.associations.genes import Tested, discoveries, gene_p
+from oncoscale.associations.discoveries import Tested, discoveries
+from oncoscale.associations.genes import gene_p
 from oncoscale.associations.ranks import normal_scores
 from oncoscale.associations.sets import compare_sets, membership
 from oncoscale.associations.transfer import cluster_features, transfer_clusters
@@ -62,11 +63,9 @@ def shuffled(code, data_sets):
         each = [tests.log_p, tests.log_p_self_contained, tests.log_p_brown]
         parts.append(np.exp(each, dtype=np.float32)[:, tests.measured > 0])
         for columns in np.split(np.arange(len(labels)), len(share)):
-            own = tests._replace(z=tests.z[:, columns[:25]], skewness=tests.skewness[:, columns[:25]])
-            called.append(
-                len(discoveries([Tested(own, np.ones(25), [np.array([row]) for row in range(25)])])) > 0
-            )
-            single += [gene_p(own, slice(None, None, 5), labeling) for labeling in range(len(SIZES))]
+            own = Tested(tests.gene_log_p[:, columns[:25]], np.ones(25), [[row] for row in range(25)])
+            called.append(len(discoveries([own])) > 0)
+            single += [gene_p(tests, slice(None, None, 5), labeling) for labeling in columns[: len(SIZES)]]
     genes = Null(
         "expression, single genes", f"shuffled labels on {code}", np.array(called), np.concatenate(single)
     )

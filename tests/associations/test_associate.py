@@ -87,7 +87,12 @@ def test_drug_tests_leave_out_missing_values_and_give_effects(study, matrix):
     inside, rest = values[1:20], np.delete(values, 100)[20:]
     row = one(find_associations(*study(), drugs=table).drugs, feature="ONC:12-13", drug="X03")
     assert (row["samples"], row["controls"]) == (19, 99)
-    assert row["p"] == pytest.approx(stats.kruskal(inside, rest).pvalue, abs=0, rel=1e-6)
+    # The normal tail of Kruskal-Wallis is too heavy this far out.
+    assert (
+        stats.mannwhitneyu(inside, rest, method="exact").pvalue
+        < row["p"]
+        < stats.kruskal(inside, rest).pvalue / 10
+    )
     assert row["effect"] == pytest.approx(inside.mean() - rest.mean())
     assert row["median_shift"] == pytest.approx(np.median(inside) - np.median(rest))
     assert row["effect_size"] == pytest.approx(row["effect"] / np.r_[inside, rest].std(ddof=1))

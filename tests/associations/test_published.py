@@ -3,11 +3,14 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 from shared_data import shared, tcga
 
+from oncoscale.associations import design
 from oncoscale.associations.analysis import find_associations
 from oncoscale.associations.transfer import cluster_features, transfer_clusters
 from oncoscale.background.fit import fit_background
+from oncoscale.cohort import NONSILENT
 from oncoscale.features import cohort_features
 from oncoscale.io import read
 from oncoscale.io.matrices import read_clusters, read_drugs, read_expression
@@ -84,19 +87,47 @@ def lines():
     return cohort, read_drugs(folder / "ln_ic50.tsv.gz")
 
 
-def test_drugs_equal_the_reference_values(lines):
+def aligned_rank_p(cohort, drugs, row):
+    """Hodges and Lehmann's test of a cluster within tissues, over every labeling, with burden ignored."""
+    calls = cohort.mutations.filter(pl.col("residue").is_between(row["start"], row["end"]), gene=row["gene"])
+    mutant = calls.filter(pl.col("effect").is_in(NONSILENT))["sample"].implode()
+    lines = drugs.join(cohort.clinical, on="sample").drop_nulls(drug := str(row["drug_id"]))
+    normal = pl.lit(stats.norm.ppf(stats.rankdata(lines[drug]) / (len(lines) + 1)))
+    lines = lines.with_columns(normal=normal, has=pl.col("sample").is_in(mutant))
+    lines = lines.with_columns(rank=(pl.col("normal") - pl.mean("normal").over("tissue")).round(9).rank())
+    chances, seen = np.ones(1), 0
+    for block in lines.partition_by("tissue"):
+        ranks, has = (
+            (block["rank"].to_numpy() / 8).round().astype(int),
+            block["has"].to_numpy(),
+        )  # coarser, for speed
+        ways = np.zeros((has.sum() + 1, has.sum() * ranks.max() + 1))
+        ways[0, 0] = 1
+        for rank in ranks * has.any():
+            ways[1:, rank:] += ways[:-1, : ways.shape[1] - rank].copy()
+        chances, seen = np.convolve(chances, ways[-1] / ways[-1].sum()), seen + ranks[has].sum()
+    return 2 * min(chances[: seen + 1].sum(), chances[seen:].sum())
+
+
+def test_drugs_equal_the_reference_values(lines, monkeypatch):
     (cohort, drugs), rows = lines, expected("gdsc")
     tables = [
         find_associations(cohort, features(cohort, rows), drugs=drugs, **options).drugs
         for options in ({"calibrate": False, "stratify": False}, {"calibrate": False}, {})
     ]
+    monkeypatch.setattr(design, "without_burden", lambda labels, *_: labels.astype(float))
+    tables.append(find_associations(cohort, features(cohort, rows), drugs=drugs).drugs)
+    file = shared("associations/gdsc") / "ln_ic50.tsv.gz"
+    table = pl.read_csv(file, separator="\t", null_values="NA", infer_schema_length=None)
+    table = table.rename({table.columns[0]: "sample"}).cast({"sample": pl.String})
     for row in rows.iter_rows(named=True):
-        ours, within, default = (
+        ours, within, default, any_burden = (
             table.filter(feature=row["feature"], drug=str(row["drug_id"])).row(0, named=True)
             for table in tables
         )
-        # These are no effects of burden, and aligned ranks see them about as well as ranks within tissues.
-        assert np.log(default["p"]) == pytest.approx(np.log(within["p"]), rel=0.25, abs=1)
+        assert 1 / 2 < any_burden["p"] / aligned_rank_p(cohort, table, row) < 2
+        assert 1 / 3 < default["p"] / any_burden["p"] < 3  # these are no effects of burden
+        assert default["p"] < 3 * within["p"]  # nor do aligned ranks lose what ranks within tissues see
         assert default["effect"] == pytest.approx(within["effect"], rel=0.1)
         assert ours["samples"] + ours["controls"] == row["lines"]
         assert np.sign(ours["effect"]) == np.sign(within["effect"]) == np.sign(row["median_shift"])

@@ -11,10 +11,11 @@ from scipy import stats
 from shared_data import shared
 
 from oncoscale.associations import shuffles
-from oncoscale.associations.brown import brown_log_p, brown_variance, transformed
+from oncoscale.associations.brown import brown_log_p, brown_variance
 from oncoscale.associations.counts import beta_binomial_tail, hypergeometric_tail
+from oncoscale.associations.effects import median_shifts
 from oncoscale.associations.kernels import draw_samples
-from oncoscale.associations.ranks import corrected_log_p, normal_log_p, rank, rank_test, skewed_log_tail
+from oncoscale.associations.ranks import RankTest, corrected_log_p, normal_log_p, rank, skewed_log_tail
 from oncoscale.associations.sets import compare_sets, membership
 from oncoscale.parallel import workers
 from oncoscale.stats.seeds import generator
@@ -24,13 +25,39 @@ def whole(count):
     return np.array([0, count])
 
 
+def rank_test(values, labels, edges):
+    ranks = rank(values, edges)
+    return RankTest(labels, edges)(ranks.scores, ranks.measured)
+
+
+def moments(z):
+    return [z.mean(), z.var(), (z**3).mean(), (z**4).mean() - 3]
+
+
+def test_ranks_equal_scipys_for_any_floats_in_any_columns():
+    values = np.array([[-0.0, 0.0, np.inf, -np.inf, -np.nan, 1e-300, -1e300, 2.5, 2.5, -2.5, 1 + 1e-9, 1, 7]])
+    columns = np.random.default_rng(0).permutation(12)
+    ranks = rank(values, whole(12), columns)
+    expected = stats.rankdata(values[:, columns], axis=1, nan_policy="omit") / 12 - 0.5
+    assert ranks.scores == pytest.approx(np.nan_to_num(expected))
+    assert (ranks.measured == ~np.isnan(expected)).all() and ranks.varying == [9]
+
+
+def test_median_shifts_equal_numpys():
+    rng = np.random.default_rng(0)
+    values, labels = rng.integers(9, size=(6, 41)) / 2, rng.random((20, 41)) < 0.4
+    values[rng.random(values.shape) < 0.2] = np.nan
+    expected = [np.nanmedian(values[:, has], 1) - np.nanmedian(values[:, ~has], 1) for has in labels]
+    assert median_shifts(values, labels) == pytest.approx(np.transpose(expected))
+
+
 @given(st.integers(0, 10**6), st.integers(2, 30))
 def test_z_squared_is_kruskal_wallis_with_ties_and_missing_values(seed, levels):
     rng = np.random.default_rng(seed)
     values = rng.integers(levels, size=(3, 40)).astype(float)
     values[:, :2], values[rng.random(values.shape) < np.r_[0, 0, [0.2] * 38]] = [0, 1], np.nan
     labels = np.c_[[True, True], [False, False], rng.random((2, 38)) < 0.3]
-    z, _ = rank_test(rank(values, whole(40)).scores, labels, whole(40), ~np.isnan(values))
+    z = rank_test(values, labels, whole(40)).z
     expected = [
         [stats.kruskal(row[has], row[~has], nan_policy="omit").pvalue for has in labels] for row in values
     ]
@@ -41,23 +68,36 @@ def test_z_has_the_stated_moments_over_every_labeling_within_blocks():
     edges, values = np.array([0, 6, 7, 14]), np.array([[0, 0, 0, 0, 1, 5, 3, 9, 9, 9, 9, 9, 12, np.nan]])
     chosen = [[*a, 6, *b] for a in combinations(range(6), 2) for b in combinations(range(7, 13), 1)]
     labels = np.array([np.isin(range(14), each) for each in chosen])
-    z, skewness = rank_test(rank(values, edges).scores, labels, edges, ~np.isnan(values))
-    assert [z.mean(), z.var(), (z**3).mean()] == pytest.approx([0, 1, skewness[0, 0]], abs=1e-12)
+    z, skewness, kurtosis = rank_test(values, labels, edges)
+    assert moments(z) == pytest.approx([0, 1, skewness[0, 0], kurtosis[0, 0]], abs=1e-12)
 
 
 def test_z_of_weighted_labels_has_the_stated_moments():
     values, weights = np.array([[0, 0, 0, 1, 5, np.nan]]), np.array([1.1, 0.8, -0.1, 0, 0.2])
     labels = np.c_[list(permutations(weights)), np.full(120, 0.7)]
-    z, skewness = rank_test(rank(values, whole(6)).scores, labels, whole(6), ~np.isnan(values))
-    assert [z.mean(), z.var(), (z**3).mean()] == pytest.approx([0, 1, skewness[0, 0]], abs=1e-12)
+    z, skewness, kurtosis = rank_test(values, labels, whole(6))
+    assert moments(z) == pytest.approx([0, 1, skewness[0, 0], kurtosis[0, 0]], abs=1e-12)
+
+
+@pytest.mark.parametrize(("count", "least"), [(5, 1e-4), (10, 1e-6), (20, 1e-8)])
+def test_the_far_tail_of_few_tumours_is_near_the_exact_one(count, least):
+    values, labels = (
+        np.arange(150.0)[None],
+        np.array([np.isin(range(150), range(at, at + count)) for at in range(50)]),
+    )
+    exact = np.array(
+        [stats.mannwhitneyu(values[0, has], values[0, ~has], method="exact").pvalue for has in labels]
+    )
+    ratios = (np.exp(corrected_log_p(rank_test(values, labels, whole(150))))[0] / exact)[exact > least]
+    assert len(ratios) > 10 and ratios.min() > 0.9 and ratios.max() < 2
 
 
 def test_heavy_ties_do_not_make_a_small_p_value():
     values, labels = (np.arange(400) < 20)[None] * 1.0, np.isin(np.arange(400), [0, 1, 2, 50, 51, 52])[None]
-    z, skewness = rank_test(rank(values, whole(400)).scores, labels, whole(400))
+    tests = rank_test(values, labels, whole(400))
     exact = stats.hypergeom.sf(2, 400, 20, 6)
-    assert np.exp(normal_log_p(z)) < exact / 1000
-    assert exact / 2 < np.exp(corrected_log_p(z, skewness)) < 4 * exact
+    assert np.exp(normal_log_p(tests.z)) < exact / 1000
+    assert exact / 2 < np.exp(corrected_log_p(tests)) < 4 * exact
 
 
 @pytest.mark.parametrize("skewness", [0.05, 0.7, 3.0])
@@ -103,7 +143,7 @@ def test_browns_method_equals_the_authors_code():
     for name, values, p in cases:
         row, w = (
             expected.filter(case=name).row(0, named=True),
-            transformed(rank(values, whole(values.shape[1])).ecdf),
+            rank(values, whole(values.shape[1])).w,
         )
         genes, total = np.array([float(len(p))]), -2 * np.log(p).sum(keepdims=True)
         variance = brown_variance(genes, w.sum(axis=0, keepdims=True), (w**2).sum())
@@ -167,14 +207,14 @@ def test_the_shuffle_kernel_equals_a_rank_test_of_each_labeling(monkeypatch):
     monkeypatch.setattr(shuffles, "_TILE", 64)
     edges, designs = np.array([0, 30, 31, 50]), np.array([[7, 0, 2], [0, 0, 9], [15, 0, -3], [7, 0, 0]])
     scores = shuffles.as_bytes(rank(correlated(np.random.default_rng(0), 150, 50).round(), edges).scores)
-    moments, _ = shuffles._moments(designs, scores, edges, SETS, 1, (5,))
+    fitted, _ = shuffles._moments(designs, scores, edges, SETS.tocsc(), 1, (5,))
 
     places, picks = np.r_[0:15, 31:40], np.empty((250, 24), np.uint32)
     draw_samples(generator(5, 0).random(picks.shape), places, np.repeat([30, 50], [15, 9]), picks)
-    for design, (mean, sd, skewness) in zip(designs, moments.transpose(2, 0, 1), strict=True):
+    for design, (mean, sd, skewness) in zip(designs, fitted.transpose(2, 0, 1), strict=True):
         drawn = picks[:, np.r_[: design[0], 15 : 15 + abs(design[2])]]
         labels = (drawn[:, :, None] == np.arange(50)).any(axis=1) ^ (design < 0).repeat(np.diff(edges))
-        totals = SETS @ (-2 * normal_log_p(rank_test(scores.astype(float), labels, edges)[0]))
+        totals = SETS @ (-2 * normal_log_p(RankTest(labels, edges)(scores.astype(float)).z))
         assert mean == pytest.approx(totals.mean(axis=1), rel=1e-3)
         assert sd == pytest.approx(totals.std(axis=1), rel=2e-3)
         assert skewness == pytest.approx(stats.skew(totals, axis=1), abs=0.02)

@@ -26,6 +26,7 @@ from oncoscale.features import Features
 from oncoscale.gene_names import GeneNames
 from oncoscale.io.header import find_column
 from oncoscale.io.matrices import TISSUES, MatrixSources, read_drugs, read_expression
+from oncoscale.pathways.events import spelt_sets
 from oncoscale.reference import Reference
 from oncoscale.rules.selection import apart_from
 
@@ -112,8 +113,7 @@ def find_associations(
     }
     if expression is not None:
         sheet = align_expression(read_expression(expression), cohort, reference)
-        names = GeneNames(sheet.names, reference)
-        sets = {name: names.spelt(genes) for name, genes in (gene_sets or {}).items()}
+        sets = spelt_sets(gene_sets or {}, GeneNames(sheet.names, reference).spelt)
         outcomes.append(ExpressionTests(sheet, sets, calibrate, seed))
     if drugs is not None:
         outcomes.append(

@@ -6,20 +6,11 @@ from scipy.special import gammaincc, gammaln
 from oncoscale.arrays import Floats
 
 
-def transformed(ecdf: Floats) -> Floats:
-    """Each gene's -2 ln ECDF, centred; 0 where the value is missing."""
-    w, missing = -2 * np.log(ecdf), np.isnan(ecdf)
-    w[missing] = 0
-    w -= (w.sum(axis=1) / (w.shape[1] - np.count_nonzero(missing, axis=1)).clip(1))[:, None]
-    w[missing] = 0
-    return w
-
-
 def brown_variance(genes: Floats, sums: Floats, squares: Floats) -> Floats:
     """Each set's variance of Fisher's statistic.
 
-    V = 4k + 2 sum over pairs of cov(w_i, w_j), and at least 4k, for k genes whose `transformed` values are w.
-    ``sums`` (sets x samples) adds `transformed` over the set's genes, and ``squares`` adds all its squares.
+    V = 4k + 2 sum over pairs of cov(w_i, w_j), and at least 4k, for k genes with the values w of `Ranks`.
+    ``sums`` (sets x samples) adds w over the set's genes, and ``squares`` adds all its squares.
     Twice the sum of covariances is the variance of the sum less the sum of the variances.
     """
     return 4 * genes + np.maximum((sums**2).sum(axis=1) - squares, 0) / (sums.shape[1] - 1)

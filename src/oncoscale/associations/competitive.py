@@ -1,12 +1,12 @@
 """The competitive test of gene sets: does a set move more than the other genes do? Arrays only."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array
 from scipy.special import ndtri
 
-from oncoscale.arrays import Floats, Ints, Mask
-from oncoscale.associations.ranks import corrected_log_p, rank_test
+from oncoscale.arrays import Floats
+from oncoscale.associations.kernels import Singles, add_rows
+from oncoscale.associations.ranks import RankTest, Statistics, corrected_log_p
 
 #: The correlation between the true effects on two genes of one set, under the null. It keeps a large set from being
 #: called for a slight shift, and is the value that limma's CAMERA presets.
@@ -15,15 +15,15 @@ EFFECT_CORRELATION = 0.01
 _SAMPLED_GENES = 300
 
 
-def competitive_log_p(
-    z: NDArray[np.float32],
-    set_scores: Floats,
-    scores: NDArray[np.int8],
-    labels: Mask | Floats,
-    edges: Ints,
-    sets: csc_array,
-) -> Floats:
-    """Sets x labelings: log p for the null that a set's genes move as the other genes do.
+def set_sums(sets: csr_array, matrix: Singles) -> Floats:
+    """Sets x columns: the sum of the rows of each set's genes."""
+    sums = np.zeros((sets.shape[0], matrix.shape[1]))
+    add_rows(sets.indptr.astype(np.int64), sets.indices.astype(np.int64), matrix, sums)
+    return sums
+
+
+class Competition:
+    """Tests the null that a set's genes move as the other genes do.
 
     As in CAMERA (Wu and Smyth 2012), the statistic is D, the mean z of the set's m genes less that of the m' others.
     Under the null each z is a true effect, drawn with one variance t^2 for all genes, plus sampling error. Then
@@ -40,42 +40,47 @@ def competitive_log_p(
 
     Parameters
     ----------
-    z, scores
-        Genes x labelings of rank statistics, and genes x samples of rank scores.
-    set_scores
-        Sets x samples: the sum of the scores of each set's genes, each scaled to unit length.
-    sets
-        Sets x genes. The first is all genes, and like any set with under two genes outside it gets p = 1.
+    terms
+        A row for each gene: its scores, scaled to unit length, and then three times its z in ``test``. The second of
+        those is squared here, and the third capped. Side by side, they cost a set one reach into memory for each gene.
     """
-    genes, inside = len(z), sets.sum(axis=1)[:, None]
-    size, others = inside.clip(1), (genes - inside).clip(1)
 
-    def outside(sums: Floats) -> Floats:
-        return (sums[0] - sums) / others
+    def __init__(self, terms: Singles, test: RankTest) -> None:
+        self._cuts = test.edges[-1] + (terms.shape[1] - test.edges[-1]) // 3 * np.arange(3)
+        scores, z, squares, capped = np.split(terms, self._cuts, axis=1)
+        # The largest of this many normal draws, at a scale that a few extreme genes hardly move.
+        scale = np.maximum(np.abs(z).mean(axis=0, dtype=float) * np.sqrt(np.pi / 2), 1)
+        limit = (-ndtri(0.5 / (len(z) + 1)) * scale).astype(np.float32)
+        squares *= z
+        capped.clip(-limit, limit, out=capped)
+        self._terms, self._test, self._chance = terms, test, 1 + 2 * _chance_spread(scores)
+        self._totals = set_sums(csr_array(np.ones((1, len(z)))), terms)
 
-    contrast = set_scores / size - outside(set_scores)
-    shuffled_z, skewness = rank_test(contrast, labels, edges)
-    sums, squares = sets @ z, sets @ z**2
-    effects = (outside(squares) - outside(sums) ** 2 - 1 - 2 * _chance_spread(scores)).clip(0)
-    independent = 1 / size + 1 / others
-    shuffled_variance = (contrast**2).sum(axis=1, keepdims=True).clip(1e-12)
-    inflation = 1 + effects * (independent + EFFECT_CORRELATION) / shuffled_variance
-    difference = sums / size - outside(sums)
-    # The largest of this many normal draws, at a scale that a few extreme genes hardly move.
-    limit = -ndtri(0.5 / (genes + 1)) * np.maximum(np.abs(z).mean(axis=0) * np.sqrt(np.pi / 2), 1)
-    capped = sets @ z.clip(-limit, limit).astype(np.float32)
-    counted = [2 * sums / size, capped / size - outside(capped)]
-    share = np.min([each * difference / (difference**2).clip(1e-12) for each in counted], axis=0).clip(0, 1)
-    score = shuffled_z * share / np.sqrt(inflation)
-    # In few tumours the shuffled statistic is bounded, as a correlation is (Pitman 1937). This is its normal deviate.
-    freedom = max(edges[-1] - len(edges) + 1, 2) * inflation**2
-    score = np.sign(score) * np.sqrt(-(freedom - 1.5) * np.log1p(-(score**2 / freedom).clip(max=0.999)))
-    return np.where(genes - inside < 2, 0, corrected_log_p(score, skewness / inflation**1.5))
+    def __call__(self, sets: csr_array) -> tuple[Floats, Floats]:
+        """Sets x labelings of the mean z and of log p. A set with under two genes outside it gets p = 1."""
+        inside = np.diff(sets.indptr)[:, None]
+        outside = sets.shape[1] - inside
+        size, others = inside.clip(1), outside.clip(1)
+        sums = set_sums(sets, self._terms)
+        means, rest = (
+            np.split(each, self._cuts, axis=1) for each in (sums / size, (self._totals - sums) / others)
+        )
+        contrast, difference, _, capped = (own - other for own, other in zip(means, rest, strict=True))
+
+        effects = (rest[2] - rest[1] ** 2 - self._chance).clip(0)
+        shuffled_variance = np.einsum("ij,ij->i", contrast, contrast)[:, None].clip(1e-12)
+        inflation = 1 + effects * (1 / size + 1 / others + EFFECT_CORRELATION) / shuffled_variance
+        counted = np.minimum(2 * means[1] * difference, capped * difference)
+        share = (counted / (difference**2).clip(1e-12)).clip(0, 1)
+        z, skewness, kurtosis = self._test(contrast)
+        widened = Statistics(
+            z * share / np.sqrt(inflation), skewness / inflation**1.5, kurtosis / inflation**2
+        )
+        return means[1], np.where(outside < 2, 0, corrected_log_p(widened))
 
 
-def _chance_spread(scores: NDArray[np.int8]) -> float:
+def _chance_spread(scores: Singles) -> float:
     """The standard deviation of the mean of z^2 under shuffled labels: sqrt(2 mean r^2), over all pairs of genes."""
-    some = scores[:: -(-len(scores) // _SAMPLED_GENES)].astype(float)
-    some /= np.linalg.norm(some, axis=1, keepdims=True).clip(1e-9)
-    between = (((some @ some.T) ** 2).sum() - len(some)) / max(len(some) * (len(some) - 1), 1)
+    some = scores[:: -(-len(scores) // _SAMPLED_GENES)].copy()
+    between = (((some @ some.T) ** 2).sum(dtype=float) - len(some)) / max(len(some) * (len(some) - 1), 1)
     return float(np.sqrt(2 * (max(between, 0) + 1 / len(scores))))

@@ -47,8 +47,9 @@ def _is_linear(some: Floats) -> bool:
 
 
 def _some(values: Floats) -> Floats:
-    """The values of evenly spaced genes, and a zero."""
+    """The values of evenly spaced genes and tumours, and a zero."""
     rows = values[:: max(1, min(values.size // _ENOUGH_VALUES, len(values) // _ENOUGH_GENES))]
+    rows = rows[:, :: max(1, rows.size // _ENOUGH_VALUES)]
     return np.append(rows[np.isfinite(rows)], 0)
 
 

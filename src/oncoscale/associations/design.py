@@ -93,7 +93,7 @@ class Design:
         for group, inside in self.scopes(tumours):
             for number, mask in enumerate(unpack(masks, len(tumours))):
                 rows = np.flatnonzero(assay[self.features.assay] == number)
-                named = keys[rows].with_columns(group=pl.lit(group))
+                named = keys[rows].hstack([pl.Series("group", [group] * len(rows), pl.String)])
                 yield from self._comparison(named, rows, has, inside & mask, tumours)
 
     def contrasts(self, tumours: Ints) -> Iterator[Comparison]:

@@ -2,31 +2,34 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from oncoscale.arrays import Floats
+from oncoscale.arrays import Floats, Ints
 from oncoscale.associations.align import Sheet
 from oncoscale.associations.design import Comparison, Design, beside_gene
-from oncoscale.associations.effects import mean_differences
-from oncoscale.associations.kernels import median_shifts
+from oncoscale.associations.effects import mean_differences, median_shifts
 from oncoscale.associations.levels import drug_levels
 from oncoscale.associations.measures import SENSITIVE_SIGN, named_drugs
 from oncoscale.associations.priors import between_blocks, normalised, weighted_q
 from oncoscale.associations.ranks import (
+    RankTest,
     aligned_scores,
     as_p,
     corrected_log_p,
+    normal_log_p,
     normal_scores,
     rank,
-    rank_test,
+    row_tasks,
     spans,
 )
 from oncoscale.associations.tables import CONTRASTS, DRUGS
 from oncoscale.associations.with_burden import with_burden
 from oncoscale.defaults import MAX_Q, WHOLE_COHORT
+from oncoscale.parallel import pmap
 
 #: What a true effect adds to the z between tissues. It is small, since tissues differ for many other reasons.
 _BETWEEN_SHIFT = 0.5
@@ -35,6 +38,16 @@ _LEAN = pl.col("effect") * pl.col("measure").replace_strict(
 )
 #: The column ``response``, from ``effect`` and ``measure``.
 RESPONSE = pl.when(_LEAN > 0).then(pl.lit("more sensitive")).when(_LEAN < 0).then(pl.lit("more resistant"))
+
+
+class _Task(NamedTuple):
+    """A comparison and the number of labelings before its own; some drugs' rows, values and normal scores."""
+
+    comparison: Comparison
+    first_key: int
+    drugs: Ints
+    values: Floats
+    normal: Floats
 
 
 class DrugTests:
@@ -92,43 +105,67 @@ class DrugTests:
         shift of a (`_BETWEEN_SHIFT`) in the direction s seen within them. Either direction is as likely under the null,
         so weights are divided by the mean of prior times cosh(a z).
         """
-        parts = [self._test(comparison, min_samples) for comparison in comparisons]
-        if not parts or (tests := pl.concat(parts).sort("p", maintain_order=True)).is_empty():
+        keys, tasks, drugs = list[pl.DataFrame](), [], np.arange(len(self.drugs))
+        for comparison in comparisons:
+            first = sum(map(len, keys))
+            runs = (
+                row_tasks(each, len(comparison.columns)) for each in (drugs, self.sheet.values, self._normal)
+            )
+            tasks += [_Task(comparison, first, *own) for own in zip(*runs, strict=True)]
+            keys.append(comparison.keys)
+        if not tasks:
             return None
+        parts = pmap(partial(_test, self.calibrate, min_samples), tasks)
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        order = np.argsort(columns["p"], kind="stable")
+        if not len(order):
+            return None
+        found = pl.DataFrame({name: column[order] for name, column in columns.items()})
+        named = pl.concat(keys, rechunk=True)[found["key"]].hstack(self.drugs[found["drug_row"]])
+        tests = named.hstack(found)
         prior, agreement = tests["prior"].to_numpy(), _BETWEEN_SHIFT * tests["agreement"].to_numpy()
         weights = normalised(prior * np.exp(agreement), float((prior * np.cosh(agreement)).mean()))
         return tests.with_columns(
             q=weighted_q(tests["p"].to_numpy(), weights), weight=weights, response=RESPONSE
         )
 
-    def _test(self, comparison: Comparison, min_samples: int) -> pl.DataFrame:
-        _, columns, edges, labels, weights = comparison
-        values = self.sheet.values.take(columns, axis=1)
-        measured, ranks = ~np.isnan(values), rank(values, edges)
-        scores, between = ranks.scores, np.zeros(1)
-        if self.calibrate and len(edges) > 2:
-            normal = self._normal.take(columns, axis=1)
-            scores, between = aligned_scores(normal, edges), between_blocks(normal, labels, edges)
-        z, skewness = rank_test(scores, weights, edges, measured)
-        samples, fewer = np.zeros((2, *z.shape))
-        for span in spans(edges):
-            chosen = measured[:, span] @ labels[:, span].T.astype(float)
-            samples += chosen
-            fewer += np.minimum(chosen, measured[:, span].sum(axis=1, keepdims=True) - chosen)
-        cells = drug, labeling = np.nonzero((fewer >= min_samples) & (ranks.varying > 0)[:, None])
-        effect, effect_size = mean_differences(values, labels, weights, edges)
-        shifts = np.zeros(z.shape)
-        median_shifts(values, np.argsort(values, axis=1), np.ascontiguousarray(labels), shifts)
-        tests = {
-            "samples": samples[cells],
-            "controls": measured.sum(axis=1)[drug] - samples[cells],
-            "effect": effect[cells],
-            "effect_size": effect_size[cells],
-            "median_shift": shifts[cells],
-            "agreement": (between * np.sign(z))[cells],
-            "p": as_p(corrected_log_p(z[cells], skewness[cells] * self.calibrate)),
-        }
-        return comparison.keys[labeling].hstack(self.drugs[drug]).hstack(pl.DataFrame(tests))
+
+def _test(calibrate: bool, min_samples: int, task: _Task) -> dict[str, np.ndarray]:
+    (keys, columns, edges, labels, weights), values = (
+        task.comparison,
+        task.values.take(task.comparison.columns, axis=1),
+    )
+    measured, between = ~np.isnan(values), np.zeros(1)
+    if calibrate and len(edges) > 2:
+        normal = task.normal.take(columns, axis=1)
+        scores, between = aligned_scores(normal, edges), between_blocks(normal, labels, edges)
+    else:
+        scores = rank(values, edges).scores
+    statistics = RankTest(weights, edges)(scores, measured)
+    present, has, (samples, fewer) = (
+        measured.astype(float),
+        labels.T.astype(float),
+        np.zeros((2, *statistics.z.shape)),
+    )
+    for span, total in zip(
+        spans(edges), np.add.reduceat(present, edges[:-1], axis=1).T[:, :, None], strict=True
+    ):
+        samples += (chosen := present[:, span] @ has[span])
+        fewer += np.minimum(chosen, total - chosen)
+    cells = drug, labeling = np.nonzero((fewer >= min_samples) & scores.any(axis=1)[:, None])
+    effect, effect_size = mean_differences(values, labels, weights, edges)
+    shifts = median_shifts(values, labels) if "feature" in keys.columns else effect * np.nan
+    return {
+        "drug_row": task.drugs[drug],
+        "key": task.first_key + labeling,
+        "samples": samples[cells],
+        "controls": measured.sum(axis=1)[drug] - samples[cells],
+        "effect": effect[cells],
+        "effect_size": effect_size[cells],
+        "median_shift": shifts[cells],
+        "agreement": (between * np.sign(statistics.z))[cells],
+        "p": as_p(corrected_log_p(statistics) if calibrate else normal_log_p(statistics.z))[cells],
+    }
 
 
 def _reading(measure: str | None) -> str:

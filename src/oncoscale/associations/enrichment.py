@@ -52,7 +52,10 @@ def enrichment(
         test = OverlapTest(features.take(tested), strata=np.where(code < 0, -1, 0 if nested else types))
         tails = test.in_groups(np.arange(len(tested))[:, None].tolist(), members[:-1])
         flat = place * len(names) + group
-        p, expected = np.where(tails.excess[flat] > 0, tails.p[flat], 1), (seen - tails.excess[flat]).clip(0)
+        p, expected = (
+            np.where(tails.excess[flat] > 0, tails.mid[flat], 1),
+            (seen - tails.excess[flat]).clip(0),
+        )
     table = np.stack([seen, marked - seen, drawn - seen, total - marked - drawn + seen])
     a, b, c, d = table + 0.5 * (table == 0).any(axis=0)
     tests = keys[row].with_columns(

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from oncoscale.arrays import Ints
 from oncoscale.associations.align import Sheet
 from oncoscale.associations.depth import is_linear
-from oncoscale.associations.design import Comparison, Design, beside_gene
-from oncoscale.associations.effects import for_means, mean_differences
-from oncoscale.associations.genes import Tested, background, carriers, discoveries, overlapping_sets
+from oncoscale.associations.design import Comparison, Design
+from oncoscale.associations.discoveries import Tested, discoveries
+from oncoscale.associations.effects import expression_effects
+from oncoscale.associations.genes import background, carriers, overlapping_sets
 from oncoscale.associations.levels import expression_levels
-from oncoscale.associations.priors import normalised, weighted_q
-from oncoscale.associations.ranks import as_p
+from oncoscale.associations.ranks import row_tasks
+from oncoscale.associations.set_rows import set_rows
 from oncoscale.associations.sets import SetTests, compare_sets, membership
 from oncoscale.associations.tables import (
     CONTRASTS,
@@ -28,15 +30,11 @@ from oncoscale.associations.with_burden import with_burden
 from oncoscale.defaults import MAX_Q, WHOLE_COHORT
 from oncoscale.errors import InputError
 from oncoscale.parallel import pmap
-from oncoscale.stats.fdr import benjamini_hochberg
 
 #: The calibrated test leaves out a gene unless this share of the tumours differs from its commonest value.
 MIN_VARYING = 0.1
 #: The additions that may be spent on shuffles for all the features of a group, and for one contrast.
 _EFFORT, _CONTRAST_EFFORT = 4e10, 1.5e8
-#: A feature whose test of all genes passes this rate surely moves expression. Its genes and sets are then corrected
-#: among themselves alone. Without any effect, this adds at most 0.01 to the chance of a false call.
-_MOVING_Q = 0.01
 
 
 class ExpressionTests:
@@ -53,7 +51,7 @@ class ExpressionTests:
             [WHOLE_COHORT, *(name + " (set)" * (name == WHOLE_COHORT) for name in gene_sets)]
         )
         self.sets = membership(sheet.names.to_list(), gene_sets)
-        unmeasured = int((self.sets.sum(axis=1)[1:] == 0).sum())
+        unmeasured = int((np.diff(self.sets.indptr)[1:] == 0).sum())
         self.notes = [
             *sheet.notes,
             *[f"{unmeasured:,} gene sets have no gene with expression."] * (unmeasured > 0),
@@ -72,16 +70,13 @@ class ExpressionTests:
     def tables(self, design: Design) -> dict[str, pl.DataFrame]:
         # Making the tables takes only one thread, so the contrasts run on the others.
         tasks: list[Callable[[], Any]] = [partial(self._tabulate, design, *self._features(design))]
-        tasks += [partial(self._contrast, each) for each in design.contrasts(self.sheet.tumours)]
-        tables, *parts = pmap(call, tasks, label="Contrasting clusters")
-        if not parts:
+        pairs = list(design.contrasts(self.sheet.tumours))
+        tasks += [partial(self._compare, pair, contrast=True) for pair in pairs]
+        tables, *found = pmap(call, tasks, label="Contrasting clusters")
+        if not pairs:
             return tables | {"contrasts": CONTRASTS()}
         names = {"gene_set": "target", "samples": "samples_a", "controls": "samples_b", "direction": "effect"}
-        tests = (
-            _with_q(pl.concat(parts), ["group", "a", "b"], by_labeling=self.calibrate)
-            .sort("p", maintain_order=True)
-            .rename(names)
-        )
+        tests = set_rows(pairs, found, self.names, by_labeling=self.calibrate).rename(names)
         return tables | {
             "contrasts": CONTRASTS(tests.with_columns(outcome=pl.lit("expression"), response=None))
         }
@@ -102,17 +97,12 @@ class ExpressionTests:
         return comparisons, [self._compare(comparison, contrast=False) for comparison in comparisons]
 
     def _ranked(self, comparisons: list[Comparison], found: list[SetTests]) -> pl.DataFrame | None:
-        parts = [self._rows(*pair) for pair in zip(comparisons, found, strict=True)]
-        if not parts:
+        if not comparisons:
             return None
-        tests = pl.concat(part.with_columns(part=number) for number, part in enumerate(parts))
-        tests = beside_gene(
-            _with_q(tests, ["group", "feature"], by_labeling=self.calibrate), ["group", "gene_set"]
-        )
-        tests = tests.with_columns(
+        tests = set_rows(comparisons, found, self.names, by_labeling=self.calibrate)
+        return tests.with_columns(
             leading_genes=pl.lit(None, pl.String), represented_by=pl.lit(None, pl.String)
         )
-        return tests.sort("log10_p", "group", "feature", "gene_set")
 
     def _tabulate(
         self, design: Design, comparisons: list[Comparison], found: list[SetTests]
@@ -128,16 +118,15 @@ class ExpressionTests:
         if self.calibrate:
             moving = set(ranked.filter("moving").select("part", "labeling").rows())
             single = discoveries(list(map(self._tested, comparisons, found)), moving)
-        listed, others = [], [EXPRESSION_BACKGROUND()]
+        listed, others, grouped = [], [EXPRESSION_BACKGROUND()], []
         for part, (comparison, tests) in enumerate(zip(comparisons, found, strict=True)):
-            rows, sets, chosen = significant.filter(part=part), self.sets[:, tests.genes], []
-            if len(rows):
-                behind = carriers(rows, tests, sets, skewed=self.calibrate)
+            chosen = []
+            if len(rows := significant.filter(part=part)):
+                sets = self.sets[:, tests.genes]
+                behind = carriers(rows, tests, sets)
                 chosen.append(behind.with_columns(gene_set=ranked["gene_set"].gather(behind["test"])))
-            if len(rows) and self.calibrate:
-                ranked = ranked.update(
-                    overlapping_sets(rows, tests, sets.tocsr(), self.sheet.names), on="test"
-                )
+                if self.calibrate:
+                    grouped.append(overlapping_sets(rows, tests, sets, self.sheet.names))
             if single is not None and len(own := single.filter(part=part).drop("part")):
                 chosen += [
                     each.with_columns(gene_set=pl.lit(WHOLE_COHORT)) for each in (own, background(tests, own))
@@ -146,6 +135,9 @@ class ExpressionTests:
                 described = self._described(pl.concat(chosen, how="diagonal_relaxed"), comparison, tests)
                 listed.append(described.filter(pl.col("q").is_not_null()))
                 others.append(EXPRESSION_BACKGROUND(described.filter(pl.col("q").is_null())))
+        if grouped:
+            test, *words = pl.concat(grouped)
+            ranked = ranked.with_columns(ranked[each.name].clone().scatter(test, each) for each in words)
         genes = pl.concat(listed, how="diagonal_relaxed") if listed else None
         if genes is not None:
             order = [pl.col("gene_set") != WHOLE_COHORT, "p"] if self.calibrate else ["test"]
@@ -155,23 +147,24 @@ class ExpressionTests:
         return tables | {"expression_background": pl.concat(others), "expression_levels": levels}
 
     def _tested(self, comparison: Comparison, tests: SetTests) -> Tested:
-        row = {gene: number for number, gene in enumerate(self.sheet.names)}
+        place = dict(
+            zip(self.sheet.names.gather(tests.genes).to_list(), range(len(tests.genes)), strict=True)
+        )
         own = [
-            np.array([row[gene] for gene in genes if gene in row], np.int64)
-            for genes in comparison.keys["gene"].str.split(";").to_list()
+            [place[gene] for gene in set(genes.split(";")) & place.keys()]
+            for genes in comparison.keys["gene"]
         ]
-        return Tested(tests, comparison.keys["prior"].to_numpy(), own)
+        return Tested(tests.gene_log_p, comparison.keys["prior"].to_numpy(), own)
 
     def _described(self, rows: pl.DataFrame, comparison: Comparison, tests: SetTests) -> pl.DataFrame:
         """Rows of labeling and place, with their names and directions; and, but as published, their effects."""
         labeling, place = rows["labeling"].to_numpy(), rows["place"].to_numpy()
         effects: dict[str, Any] = {"effect": None, "effect_size": None}
         if self.calibrate:
-            genes, row = np.unique(tests.genes[place], return_inverse=True)
-            wanted, column = np.unique(labeling, return_inverse=True)
+            (genes, row), (wanted, column) = _distinct(tests.genes[place]), _distinct(labeling)
             _, columns, edges, labels, weights = comparison
-            values = for_means(self.sheet.values[np.ix_(genes, columns)], self._linear)
-            both = mean_differences(values, labels[wanted], weights[wanted], edges)
+            work = partial(expression_effects, columns, labels[wanted], weights[wanted], edges, self._linear)
+            both = np.concatenate(pmap(work, row_tasks(self.sheet.values[genes], len(columns))), axis=1)
             effects = {name: each[row, column] for name, each in zip(effects, both, strict=True)}
         named = comparison.keys.select("group", "feature", "gene", "kind")[labeling].with_columns(
             *rows, target=self.sheet.names.gather(tests.genes[place]), z=tests.z[place, labeling], **effects
@@ -182,15 +175,13 @@ class ExpressionTests:
             own=(";" + pl.col("gene") + ";").str.contains(";" + pl.col("target") + ";", literal=True),
         )
 
-    def _contrast(self, comparison: Comparison) -> pl.DataFrame:
-        return self._rows(comparison, self._compare(comparison, contrast=True))
-
     def _compare(self, comparison: Comparison, *, contrast: bool) -> SetTests:
         return compare_sets(
-            self.sheet.values.take(comparison.columns, axis=1),
+            self.sheet.values,
             comparison.labels,
             comparison.edges,
             self.sets,
+            columns=comparison.columns,
             weights=comparison.weights,
             min_varying=MIN_VARYING * self.calibrate,
             effort=(_CONTRAST_EFFORT if contrast else _EFFORT) * self.calibrate,
@@ -198,39 +189,8 @@ class ExpressionTests:
             seed=(self.seed, "expression", comparison.keys["group"][0]),
         )
 
-    def _rows(self, comparison: Comparison, tests: SetTests) -> pl.DataFrame:
-        gene_set, labeling = np.nonzero(np.broadcast_to(tests.measured[:, None] > 0, tests.log_p.shape))
-        samples, log_p = comparison.labels.sum(axis=1)[labeling], tests.log_p[gene_set, labeling]
-        # Each feature's own rate, so that one with many findings does not lower the bar for the others.
-        own_q, tested = np.zeros(tests.log_p.shape), np.flatnonzero(tests.measured)[1:]
-        if self.calibrate and len(tested):
-            own_q[tested] = np.apply_along_axis(benjamini_hochberg, 0, as_p(tests.log_p[tested]))
-        columns = {
-            "gene_set": self.names[gene_set],
-            "samples": samples,
-            "controls": len(comparison.columns) - samples,
-            "measured": tests.measured[gene_set],
-            "direction": tests.direction[gene_set, labeling],
-            "p": as_p(log_p),
-            "own_q": own_q[gene_set, labeling],
-            "log10_p": log_p / np.log(10),
-            "p_brown": as_p(tests.log_p_brown[gene_set, labeling]),
-            "set_row": gene_set,
-            "labeling": labeling,
-        }
-        if "feature" in comparison.keys.columns:
-            columns["p_self_contained"] = as_p(tests.log_p_self_contained[gene_set, labeling])
-        return comparison.keys[labeling].hstack(pl.DataFrame(columns))
 
-
-def _with_q(tests: pl.DataFrame, keys: Sequence[str], *, by_labeling: bool) -> pl.DataFrame:
-    """The tests of all genes are one weighted family, and those of gene sets another. No q is below its ``own_q``.
-
-    With ``by_labeling``, the sets of a labeling (``keys``) that is ``moving`` have their ``own_q``.
-    """
-    p, whole, q = tests["p"].to_numpy(), (tests["set_row"] == 0).to_numpy(), np.ones(len(tests))
-    for family in (whole, ~whole):
-        q[family] = weighted_q(p[family], normalised(tests["prior"].to_numpy()[family]))
-    tests = tests.with_columns(q=q, moving=whole & (q < _MOVING_Q) & by_labeling)
-    own = pl.col("moving").any().over(keys) & (pl.col("set_row") > 0)
-    return tests.with_columns(q=pl.when(own).then("own_q").otherwise(pl.max_horizontal("q", "own_q")))
+def _distinct(numbers: Ints) -> tuple[Ints, Ints]:
+    """The distinct ones of some small whole numbers, and each number's place among those."""
+    occurs = np.bincount(numbers) > 0
+    return np.flatnonzero(occurs), (occurs.cumsum() - 1)[numbers]

@@ -1,22 +1,27 @@
 """Labelings against sets of genes: a rank test for each gene, combined over each set. Arrays only."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array
 
 from oncoscale.arrays import Floats, Ints, Mask
-from oncoscale.associations.brown import brown_log_p, brown_variance, transformed
-from oncoscale.associations.competitive import competitive_log_p
-from oncoscale.associations.ranks import normal_log_p, rank, rank_test
+from oncoscale.associations.brown import brown_log_p, brown_variance
+from oncoscale.associations.competitive import Competition, set_sums
+from oncoscale.associations.kernels import Singles
+from oncoscale.associations.ranks import RankTest, corrected_log_p, normal_log_p, rank, row_tasks
 from oncoscale.associations.shuffles import as_bytes, fitted_log_p
 from oncoscale.parallel import pmap
 
-#: The size of a task of ranking.
-_FEWEST_CELLS, _MOST_CELLS = 180_000, 2_000_000
+#: The permutation fit takes sets of this many genes in all, the most significant first. Its time grows with them.
+MAX_FITTED = 100_000
+#: Sets are tested in runs of this many sets x samples, and the runs in this many tasks at most.
+_RUN_CELLS, _TASKS = 100_000, 8
+
+_SetTest = Callable[[csr_array], tuple[Floats, Floats]]
 
 
 class SetTests(NamedTuple):
@@ -24,19 +29,20 @@ class SetTests(NamedTuple):
 
     Attributes
     ----------
-    genes, z, skewness
-        The rows of the genes that were tested, and genes x labelings of their rank statistics.
+    genes, z, gene_log_p
+        The rows of the genes that were tested, and genes x labelings of their rank statistics and log p.
     measured, direction
         How many genes each set has among those, and sets x labelings of their mean z.
     log_p_brown, log_p_self_contained
-        Sets x labelings, for no difference in any gene of the set: by Brown's method, and by the permutation fit.
+        Sets x labelings, for no difference in any gene of the set: by Brown's method, and by the permutation fit,
+        which is NaN for the sets that it leaves out.
     log_p
         Self-contained for the first set, which is all genes, and competitive for the others.
     """
 
     genes: Ints
-    z: NDArray[np.float32]
-    skewness: NDArray[np.float32]
+    z: Singles
+    gene_log_p: Singles
     measured: Ints
     direction: Floats
     log_p_brown: Floats
@@ -44,78 +50,122 @@ class SetTests(NamedTuple):
     log_p: Floats
 
 
-def membership(genes: Sequence[str], gene_sets: Mapping[str, Sequence[str]]) -> csc_array:
+class _Genes(NamedTuple):
+    """What the tests of sets need of the genes that are ``used``. What a comparison does not need has no columns."""
+
+    used: Mask
+    z: Singles
+    log_p: Singles
+    brown: Singles  # -2 ln p by the normal tail, the w of `Ranks`, and the sum of its squares
+    competing: Singles  # the terms of `Competition`
+    byte_scores: np.ndarray
+
+
+def membership(genes: Sequence[str], gene_sets: Mapping[str, Sequence[str]]) -> csr_array:
     """Sets x genes. The first set is all genes."""
     column = {gene: number for number, gene in enumerate(genes)}
-    found = ({column.get(gene, -1) for gene in each} - {-1} for each in gene_sets.values())
-    lists = [range(len(genes)), *found]
-    rows = np.arange(len(lists)).repeat([len(each) for each in lists])
-    columns = [number for each in lists for number in each]
-    return csc_array((np.ones(len(rows)), (rows, columns)), shape=(len(lists), len(genes)))
+    lists = [range(len(genes)), *({*map(column.get, each)} - {None} for each in gene_sets.values())]
+    first = np.cumsum([0, *map(len, lists)])
+    members = np.fromiter(chain.from_iterable(lists), np.int64, first[-1])
+    return csr_array(
+        (np.ones(first[-1], bool), members, first), shape=(len(lists), len(genes))
+    ).sorted_indices()
 
 
 def compare_sets(
     values: Floats,
     labels: Mask,
     edges: Ints,
-    sets: csc_array,
+    sets: csr_array,
     *,
+    columns: Ints | None = None,
     weights: Floats | None = None,
     min_varying: float,
     effort: float,
     self_contained: bool = True,
     seed: tuple,
 ) -> SetTests:
-    """Test labelings x samples against genes x samples, whose blocks begin at ``edges``.
+    """Test labelings x samples against genes x samples, or these ``columns`` of them, whose blocks begin at ``edges``.
 
     Genes in which less than ``min_varying`` of the samples differ from the commonest value are left out, and
     constant ones always. With no ``effort`` to spend on shuffles, every p-value is Brown's. Any ``weights`` are
-    tested in place of the labels. Without ``self_contained``, only the first set gets the permutation fit.
+    tested in place of the labels. Without ``self_contained``, a set that has a competitive test gets no other.
     """
-    cells = len(values) * max(labels.shape)
-    step = -(-len(values) // max(min(cells // _FEWEST_CELLS, 8), cells // _MOST_CELLS, 1))
-    tasks = [(values[at : at + step], sets[:, at : at + step]) for at in range(0, len(values), step)]
-    tested = labels if weights is None else weights
-    parts = pmap(
-        partial(_test_genes, tested, edges, max(min_varying * values.shape[1], 1), effort > 0), tasks
+    test, competes = RankTest(labels if weights is None else weights, edges), effort > 0 and sets.shape[0] > 1
+    work = partial(_test_genes, test, columns, max(min_varying * edges[-1], 1), effort > 0, competes)
+    found = _Genes(*map(np.concatenate, zip(*pmap(work, row_tasks(values, max(labels.shape))), strict=True)))
+    genes = np.flatnonzero(found.used)
+    sets = sets if found.used.all() else sets[:, genes]
+    measured, samples = np.diff(sets.indptr).astype(np.int64), int(edges[-1])
+    judged = sets if self_contained or not effort else sets[:1]
+    statistic, brown = np.full((2, len(measured), len(labels)), np.nan)
+    statistic[: judged.shape[0]], brown[: judged.shape[0]] = _by_runs(
+        partial(_brown, found.brown, samples), judged, samples
     )
-    used, scores, z, skewness = (np.concatenate([part[item] for part in parts]) for item in range(4))
-    statistic, shift, sums, squares, *set_scores = (
-        reduce(np.add, each) for each in zip(*(part[4:] for part in parts), strict=True)
-    )
-    del parts
-    genes = np.flatnonzero(used)
-    sets = sets[:, genes]
-    measured = sets.sum(axis=1)
-    count = measured.clip(1)
-    log_p = contained = brown = brown_log_p(
-        statistic, count[:, None], brown_variance(count, sums, squares)[:, None]
-    )
+    if competes and len(genes):
+        direction, log_p = _by_runs(Competition(found.competing, test), sets, samples)
+    else:
+        direction, log_p = set_sums(sets, found.z) / measured[:, None].clip(1), brown.copy()
+    contained = brown
     if effort and len(genes):
-        counts = np.add.reduceat(labels, edges[:-1], axis=1, dtype=np.int64)
-        fitted = slice(None if self_contained else 1)
-        log_p = contained = fitted_log_p(
-            statistic[fitted], counts, scores, edges, sets[fitted], effort=effort, seed=seed
+        best = 1 + np.argsort(log_p[1:].min(axis=1), kind="stable")
+        fitted = np.append(
+            0, np.sort(best[measured[best].cumsum() <= MAX_FITTED]) if self_contained else best[:0]
         )
-        if len(measured) > 1:
-            log_p = np.vstack(
-                [contained[:1], competitive_log_p(z, set_scores[0], scores, tested, edges, sets)[1:]]
-            )
-    return SetTests(
-        genes, z, skewness, measured.astype(np.int64), shift / count[:, None], brown, contained, log_p
-    )
+        counts, contained = (
+            np.add.reduceat(labels, edges[:-1], axis=1, dtype=np.int64),
+            np.full_like(brown, np.nan),
+        )
+        contained[fitted] = fitted_log_p(
+            statistic[fitted],
+            counts,
+            found.byte_scores,
+            edges,
+            sets[fitted].tocsc(),
+            effort=effort,
+            seed=seed,
+        )
+        log_p[0] = contained[0]
+    return SetTests(genes, found.z, found.log_p, measured, direction, brown, contained, log_p)
 
 
 def _test_genes(
-    labels: Mask | Floats, edges: Ints, min_varying: float, competitive: bool, task: tuple[Floats, csc_array]
-) -> tuple:
-    """Of a run of genes: which are used, their scores and tests, and their terms of each set's sums."""
-    ranks = rank(task[0], edges)
-    used = ranks.varying >= min_varying
-    scores, w, sets = ranks.scores[used], transformed(ranks.ecdf[used]), task[1][:, used]
-    z, skewness = rank_test(scores, labels, edges)
-    terms = [-2 * normal_log_p(z), z, w, (w * w).sum(axis=1)]
-    if competitive:
-        terms.append(scores / np.sqrt(np.einsum("ij,ij->i", scores, scores))[:, None])
-    kept = used, as_bytes(scores), z.astype(np.float32), skewness.astype(np.float32)
-    return *kept, *(sets @ each for each in terms)
+    test: RankTest, columns: Ints | None, min_varying: float, calibrate: bool, competes: bool, values: Floats
+) -> _Genes:
+    scores, w, _, varying = rank(values, test.edges, columns)
+    if not (used := varying >= min_varying).all():
+        scores, w = scores[used], w[used]
+    statistics, lengths = test(scores), np.sqrt(np.vecdot(scores, scores))[:, None]
+    normal = normal_log_p(statistics.z)
+    log_p = corrected_log_p(statistics, normal) if calibrate else normal
+    z, nothing = statistics.z, w[:, :0]
+    terms = (
+        [z],
+        [log_p],
+        [-2 * normal, w, np.vecdot(w, w)[:, None]],
+        [scores / lengths, z, z, z] if competes else [nothing],
+    )
+    singles = (np.concatenate(each, axis=1, dtype=np.float32) for each in terms)
+    return _Genes._make([used, *singles, as_bytes(scores) if calibrate else nothing])
+
+
+def _brown(terms: Singles, samples: int, sets: csr_array) -> tuple[Floats, Floats]:
+    """Sets x labelings of Fisher's statistic, and of its log p by Brown's method."""
+    statistic, sums, squares = np.split(set_sums(sets, terms), [-1 - samples, -1], axis=1)
+    count = np.diff(sets.indptr).clip(1).astype(float)
+    return statistic, brown_log_p(
+        statistic, count[:, None], brown_variance(count, sums, squares[:, 0])[:, None]
+    )
+
+
+def _by_runs(test: _SetTest, sets: csr_array, samples: int) -> Floats:
+    """What ``test`` gives for all the sets. It gets them in runs, so that its arrays stay small."""
+    step = _RUN_CELLS // samples + 1
+    runs = [sets[at : at + step] for at in range(0, sets.shape[0], step)] if sets.shape[0] > step else [sets]
+    size = -(-len(runs) // _TASKS)
+    parts = pmap(partial(_each_run, test), [runs[at : at + size] for at in range(0, len(runs), size)])
+    return np.concatenate([run for part in parts for run in part], axis=1)
+
+
+def _each_run(test: _SetTest, runs: list[csr_array]) -> list[tuple[Floats, Floats]]:
+    return [test(run) for run in runs]

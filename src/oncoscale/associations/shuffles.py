@@ -9,7 +9,7 @@ from scipy.sparse import csc_array
 
 from oncoscale.arrays import Floats, Ints
 from oncoscale.associations.counts import log_choose
-from oncoscale.associations.kernels import draw_samples, shuffled_powers
+from oncoscale.associations.kernels import draw_samples, round_rows, shuffled_powers
 from oncoscale.associations.ranks import normal_log_p, skewed_log_tail, spans
 from oncoscale.parallel import pmap
 from oncoscale.stats.seeds import generator
@@ -46,10 +46,9 @@ def as_bytes(scores: Floats) -> NDArray[np.int8]:
 
     Running sums are rounded, and not the scores, so that each block still adds up to exactly 0.
     """
-    spread = np.sqrt(np.einsum("ij,ij->i", scores, scores) / 4).clip(1e-9)
-    running = scores.cumsum(axis=1)
-    running *= np.minimum(250, 2**15 / 10 / spread)[:, None]
-    return np.diff(np.rint(running, out=running), prepend=0).astype(np.int8)
+    spread, rounded = np.sqrt(np.vecdot(scores, scores) / 4).clip(1e-9), np.empty(scores.shape, np.int8)
+    round_rows(scores, np.minimum(250, 2**15 / 10 / spread), rounded)
+    return rounded
 
 
 def fitted_log_p(

@@ -47,7 +47,11 @@ EXPRESSION = Table(
         TEXT,
         "For a significant set: the stronger set that shares half of its moved genes, else itself.",
     ),
-    p_self_contained=(REAL, "P-value that any gene of the set differs, whatever the other genes do."),
+    p_self_contained=(
+        REAL,
+        "P-value that any gene of the set differs, whatever the other genes do. Where the sets list over 100,000 "
+        "genes in all, only the most significant sets have it.",
+    ),
     log10_p=(REAL, "log10 of `p`, which does not underflow."),
     p_brown=(REAL, "The paper's form of `p_self_contained`, by Empirical Brown's Method."),
     p_any=(REAL, "For a part of a gene: `p` of any mutation in the gene."),
@@ -192,7 +196,7 @@ BURDEN_ASSOCIATIONS = Table(
         TEXT,
         "`up` or `down` with the feature: the expression, the response, or the share in the group.",
     ),
-    samples=(INT, "Tumours with the feature."),
+    samples=(INT, "Tumours with the feature and with the outcome."),
     p=(REAL, "P-value of the rank test, with burden ignored."),
     q=(REAL, "Weighted false discovery rate over these features and this kind of outcome."),
     burden_z=(

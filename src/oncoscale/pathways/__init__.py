@@ -188,6 +188,7 @@ def find_pathways(
     from oncoscale.io.events import network_of, sets_of
     from oncoscale.io.gene_sets import read_gene_sets
     from oncoscale.pathways.analysis import search_pathways
+    from oncoscale.pathways.events import spelt_sets
     from oncoscale.pathways.settings import Settings
     from oncoscale.pathways.steps import searched_events
     from oncoscale.study import study_or_matrix
@@ -196,10 +197,7 @@ def find_pathways(
     typed = {text: [name.strip() for name in text.split(";" if ";" in text else ",")] for text in test_set}
     named = {name: study.spelt(members) for name, members in {**sets_of(test_sets), **typed}.items()}
     edges = network_of(network)
-    known = read_gene_sets(gene_sets or {})
-    symbols = sorted({gene for members in known.values() for gene in members})
-    spelling = dict(zip(symbols, study.spelt(symbols), strict=True))
-    known = {name: [spelling[gene] for gene in members] for name, members in known.items()}
+    known = spelt_sets(read_gene_sets(gene_sets or {}), study.spelt)
     chosen, priors, notes = searched_events(
         study,
         kind=events,

@@ -1,7 +1,7 @@
 """Building the matrix: which events are searched, and in which tumours."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +33,18 @@ def unmatched(features: Features, names: Iterable[str]) -> list[str]:
     """The names that no tumour has."""
     present = GeneNames(features.table["feature"].filter(features.counts > 0))
     return sorted({name for name in names if not present.get(name)})
+
+
+def spelt_sets(
+    gene_sets: Mapping[str, Sequence[str]], spelt: Callable[[list[str]], list[str]]
+) -> dict[str, Sequence[str]]:
+    """Gene sets with their genes as ``spelt`` spells them. It is asked once for each gene."""
+    given = sorted(set().union(*gene_sets.values()))
+    changed = {old: new for old, new in zip(given, spelt(given), strict=True) if old != new}
+    return {
+        name: genes if changed.keys().isdisjoint(genes) else [changed.get(gene, gene) for gene in genes]
+        for name, genes in gene_sets.items()
+    }
 
 
 def choose_events(
