@@ -58,7 +58,8 @@ def set_rows(
             step = (beside[name] - beside["p"]).fill_null(0).to_numpy()[key]
             rows[name] = np.where(step, p[np.arange(len(p)) + step], np.nan)
 
-    by_name = np.argsort(keys.select(pl.arg_sort_by(keys.select(pl.col(pl.String)).columns)).to_series().to_numpy())
+    text = [name for name, kind in keys.schema.items() if kind == pl.String]
+    by_name = np.argsort(keys.select(pl.arg_sort_by(text)).to_series().to_numpy())
     order = np.argsort(by_name[key] * len(names) + rows["set_row"])
     order = order[np.argsort(log_p[order], kind="stable")]
     numbers = pl.DataFrame({name: column[order] for name, column in rows.items()}, nan_to_null=True)
