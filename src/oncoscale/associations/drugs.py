@@ -152,7 +152,7 @@ def _test(calibrate: bool, min_samples: int, task: _Task) -> dict[str, np.ndarra
     ):
         samples += (chosen := present[:, span] @ has[span])
         fewer += np.minimum(chosen, total - chosen)
-    cells = drug, labeling = np.nonzero((fewer >= min_samples) & scores.any(axis=1)[:, None])
+    cells = drug, labeling = np.nonzero((fewer >= min_samples) & scores.any(axis=1, keepdims=True))
     effect, effect_size = mean_differences(values, labels, weights, edges)
     shifts = median_shifts(values, labels) if "feature" in keys.columns else effect * np.nan
     return {

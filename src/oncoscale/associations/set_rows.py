@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from oncoscale.arrays import Floats
 from oncoscale.associations.design import Comparison, beside_gene
 from oncoscale.associations.priors import normalised, weighted_q
 from oncoscale.associations.ranks import as_p
@@ -66,7 +65,7 @@ def set_rows(
     return keys[key[order]].hstack([names.gather(numbers["set_row"]).alias("gene_set"), *numbers])
 
 
-def _numbers(tests: SetTests, first_key: int, by_labeling: bool) -> dict[str, Floats]:
+def _numbers(tests: SetTests, first_key: int, by_labeling: bool) -> dict[str, np.ndarray]:
     sets, labelings = np.flatnonzero(tests.measured), tests.log_p.shape[1]
     log_p, own_q = tests.log_p[sets], np.zeros((len(sets), labelings))
     if by_labeling and len(sets) > 1:

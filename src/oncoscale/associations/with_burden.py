@@ -46,7 +46,7 @@ def with_burden(
     parts, tests = [], []
     for keys, columns, edges, labels, _ in replace(design.pooled(), burden=None).against_rest(sheet.tumours):
         burden = design.burden[np.ix_(design.features.rows(keys["feature"]), sheet.tumours[columns])]
-        burden_z = np.diagonal(RankTest(labels, edges)(rank(burden, edges).scores).z)
+        burden_z = np.diagonal(RankTest(labels, edges)(rank(burden.astype(float), edges).scores).z)
         if not len(chosen := np.flatnonzero(np.abs(burden_z) > -ndtri(_BURDEN_P / 2))):
             continue
         work = partial(_test, RankTest(labels[chosen], edges), columns, max(min_varying * len(columns), 1))
