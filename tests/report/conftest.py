@@ -101,7 +101,7 @@ def _genes():
             {"domain": MARKUP, "position": 8, "q": 0.01, "members": f"KRAS:12 (6);{GENE}:12 (5)"}
         ],
         "domain_residues": [
-            {"domain": MARKUP, "position": 8, "gene": gene, "residue": 12, "tumours": 5}
+            {"domain": MARKUP, "position": 8, "gene": gene, "residue": 12, "samples": 5, "mutations": 5}
             for gene in ("KRAS", GENE)
         ],
         "structure_genes": [on | {"method": "scan", "p": 1e-4, "q": 1e-4}],

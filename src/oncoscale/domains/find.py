@@ -11,6 +11,7 @@ from oncoscale.domains.enrichment import enrichment_tests, gene_domains
 from oncoscale.domains.positions import aligned_residues, position_tests
 from oncoscale.domains.proteins import lay_out
 from oncoscale.domains.tables import DOMAIN_FAMILIES, DOMAIN_POSITIONS, DOMAIN_RESIDUES, GENE_DOMAINS
+from oncoscale.hotspots.counts import COUNTS, placed_calls
 from oncoscale.reference.model import Reference
 from oncoscale.stats.fdr import benjamini_hochberg
 
@@ -32,6 +33,8 @@ def domain_tests(background: Background, reference: Reference, *, max_q: float =
     pairs = pairs.with_columns(
         q=np.maximum(benjamini_hochberg(p / gene_weights(background, pairs["gene"])), p)
     )
+    calls = placed_calls(background, proteins.genes["gene"])
+    pairs = _with_counts(pairs, calls, proteins.domains)
     residues = aligned_residues(proteins)
     positions, site_variances = position_tests(residues)
     families = _families(pairs, pooled, positions)
@@ -39,15 +42,21 @@ def domain_tests(background: Background, reference: Reference, *, max_q: float =
     mutated = (
         residues.filter(pl.col("tumours") > 0)
         .join(found, on="domain", how="semi")
-        .sort("domain", "position", -pl.col("tumours"), "gene", "residue")
+        .rename({"tumours": "tested"})
+        .join(calls.group_by("gene", "residue").agg(**COUNTS), on=["gene", "residue"])
+        .sort(
+            "domain", "position", "samples", "gene", "residue", descending=[False, False, True, False, False]
+        )
     )
     members = mutated.group_by("column").agg(
-        members=pl.format("{}:{} ({})", "gene", "residue", "tumours").str.join(";")
+        members=pl.format("{}:{} ({})", "gene", "residue", "samples").str.join(";"),
+        mutations=pl.sum("mutations"),
     )
     positions = (
         positions.join(found, on="domain")
         .with_columns(q=(pl.col("family_q") + pl.col("p")).clip(0, 1))
         .filter(pl.col("q") <= max_q, pl.col("p") < 1)
+        .drop("mutations")
         .join(members, on="column")
     )
     rounded = pl.col("expected").round(3)
@@ -61,6 +70,27 @@ def domain_tests(background: Background, reference: Reference, *, max_q: float =
         notes=_notes(background, proteins.genes),
         facts={name: round(value, 4) for name, value in (variances | site_variances).items()},
     )
+
+
+def _with_counts(pairs: pl.DataFrame, calls: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
+    """Genes' domains with the counts of every tumour, in place of those of the tumours that were tested."""
+    inside = (
+        calls.lazy()
+        .join(copies.lazy().select("gene", "domain", "start", "end"), on="gene")
+        .filter(pl.col("residue").is_between("start", "end"))
+        .unique(["gene", "domain", "residue", "sample", "effect"])
+    )
+    residues = pl.col("residue").filter(pl.col("effect") == "missense").n_unique()
+    counts = (
+        inside.group_by("gene", "domain")
+        .agg(**COUNTS, residues=residues)
+        .collect()
+        .cast({pl.UInt32: pl.Int64})
+    )
+    joined = pairs.drop("mutations", "residues").join(
+        counts, on=["gene", "domain"], how="left", maintain_order="left"
+    )
+    return joined.with_columns(pl.col("samples", "mutations", "residues").fill_null(0))
 
 
 def _notes(background: Background, genes: pl.DataFrame) -> tuple[str, ...]:
@@ -86,7 +116,8 @@ def _families(pairs: pl.DataFrame, pooled: pl.DataFrame, positions: pl.DataFrame
         .agg(
             leading=pl.format("{}:{}", "gene", pl.col("mutations").cast(pl.Int64))
             .head(_LEADING)
-            .str.join(";")
+            .str.join(";"),
+            mutations=pl.sum("mutations"),
         )
     )
     tests = pl.col("p_enrichment", "p_position")
@@ -95,7 +126,9 @@ def _families(pairs: pl.DataFrame, pooled: pl.DataFrame, positions: pl.DataFrame
         .join(
             positions.group_by("domain").agg(p_position=pl.min("p")), on="domain", how="full", coalesce=True
         )
+        .drop("mutations")
         .join(leading, on="domain", how="left")
+        .with_columns(pl.col("mutations").fill_null(0))
         .with_columns(p=(pl.min_horizontal(tests) * pl.sum_horizontal(tests.is_not_null())).clip(0, 1))
         .drop_nulls("p")
     )

@@ -32,12 +32,19 @@ _HEIGHT = 190
 def domain_enrichment(tables: Tables, *, top: int = 20) -> Spec:
     """The domains that stand out most within their genes: mutations against their expectation."""
     rows = needed(tables, "gene_domains").head(top)
-    rows = rows.select("count", "expected", "q", name=pl.format("{} {}", "gene", "domain"), verdict=VERDICT)
+    rows = rows.select(
+        "samples", "count", "expected", "q", name=pl.format("{} {}", "gene", "domain"), verdict=VERDICT
+    )
     y, title = category("name", axis=BARE), "Missense mutations, up to three on a residue"
     scale = {"type": "sqrt"}
     bars = {"x": number("count", title, scale=scale), "y": y, "color": colours("verdict", VERDICTS)}
     layers = [
-        layer(rows, {"type": "bar"}, **bars, tooltip=tips("count", "expected", "q")),
+        layer(
+            rows,
+            {"type": "bar"},
+            **bars,
+            tooltip=tips("samples", "q", count="Mutations counted", expected="Expected"),
+        ),
         layer(
             rows,
             {"type": "tick", "color": INK, "thickness": 2},
@@ -56,10 +63,12 @@ def domain_alignment(tables: Tables, *, group: str | None = None) -> Spec:
     residues = needed(tables, "domain_residues", domain=group)
     families = table(tables, "domain_families").join(residues, on="domain", how="semi", maintain_order="left")
     name = (families if len(families) else residues)["domain"][0]
-    residues = residues.filter(domain=name).sort("tumours", descending=True, maintain_order=True)
+    residues = residues.filter(domain=name).sort("samples", descending=True, maintain_order=True)
     bars = (
         residues.group_by("position", maintain_order=True)
-        .agg(pl.sum("tumours"), members=pl.format("{} {}", "gene", "residue").head(3).str.join(", "))
+        .agg(
+            tumours=pl.sum("mutations"), members=pl.format("{} {}", "gene", "residue").head(3).str.join(", ")
+        )
         .join(
             table(tables, "domain_positions", domain=name).select("position", "q"), on="position", how="left"
         )
@@ -83,11 +92,13 @@ def domain_alignment(tables: Tables, *, group: str | None = None) -> Spec:
             scale={"domain": [0, last + 1], "nice": False, "padding": 0},
             axis={"format": "d"},
         ),
-        y=number("tumours", "Mutations (square-root scale)", scale=heights, axis=count_axis(ceiling)),
+        y=number(
+            "tumours", "Missense mutations (square-root scale)", scale=heights, axis=count_axis(ceiling)
+        ),
         color=colours("verdict", VERDICTS),
-        tooltip=tips("position", "tumours", "members"),
+        tooltip=tips("position", "q", tumours="Missense mutations", members="Most mutated"),
     )
-    mutations, genes = int(residues["tumours"].sum()), residues["gene"].n_unique()
+    mutations, genes = int(residues["mutations"].sum()), residues["gene"].n_unique()
     about = f"{counted(mutations, 'missense mutation')} in {counted(genes, 'gene')}"
     about += f"; {q_text(families['q'][0])}." if len(families) else "."
     layers = [chart, point_labels(points, WIDTH, most=named, clear=3)]

@@ -6,7 +6,7 @@ _GENE = (TEXT, "Gene symbol.")
 _DOMAIN = (TEXT, "The domain family's name in the reference.")
 _POSITION = (INT, "The position in the family's alignment, which is made anew for each cohort.")
 _MUTATIONS = (INT, "Missense mutations in the domain, one for each tumour and residue.")
-_COUNT = (INT, "Those that the test counts: up to three on a residue.")
+_COUNT = (INT, "Those that the test counts: up to three on a residue, in the largest class of tumours.")
 _EXPECTED = (REAL, "That count's expectation, given each gene's total.")
 
 GENE_DOMAINS = Table(
@@ -17,8 +17,9 @@ GENE_DOMAINS = Table(
     start=(INT, "The first residue of its first copy."),
     end=(INT, "The last residue of its last copy."),
     copies=(INT, "Copies of the domain in the protein."),
+    samples=(INT, "Tumours with a non-silent mutation in the domain."),
     mutations=_MUTATIONS,
-    residues=(INT, "Mutated residues in it."),
+    residues=(INT, "Residues in it that have a missense mutation."),
     count=_COUNT,
     expected=_EXPECTED,
     p=(REAL, "P-value for an excess, given the gene's number of mutations."),
@@ -54,7 +55,7 @@ DOMAIN_POSITIONS = Table(
     copies=(INT, "Mutated copies of the domain that have this position."),
     mutated=(INT, "Those that are mutated at it."),
     expected=(REAL, "That number's expectation, given each copy's mutations."),
-    mutations=(INT, "Missense mutations at the position."),
+    mutations=(INT, "Missense mutations at the position, in its `members`."),
     p=(REAL, "P-value, allowing for the search of the whole family."),
     q=(REAL, "The family's q plus `p`."),
     members=(TEXT, "The mutated residues with their tumours, most first, as `NRAS:61 (85)`."),
@@ -62,10 +63,12 @@ DOMAIN_POSITIONS = Table(
 
 DOMAIN_RESIDUES = Table(
     "domain_residues",
-    "Each mutated residue of the significant families, with its aligned position.",
+    "Each tested, mutated residue of the significant families, with its aligned position.",
     domain=_DOMAIN,
     position=_POSITION,
     gene=_GENE,
     residue=(INT, "The residue in that gene."),
-    tumours=(INT, "Tumours with a missense mutation there."),
+    samples=(INT, "Tumours with a non-silent mutation there."),
+    mutations=(INT, "Missense mutations there."),
+    tested=(INT, "Those that the test counts: of the largest class of tumours."),
 )

@@ -68,12 +68,13 @@ def cluster_residues(
     somatic = scan.calls.lazy().filter(pl.col("effect") != "silent")
     source = somatic if mutations is None else mutations.lazy().filter(wanted)
     calls = placed((source if max_q >= 1 else source.filter(selected)).select(_PLACED).collect(), background)
+    usable = scan.calls.filter(USABLE) if max_q >= 1 else scan.calls.filter(USABLE, selected)
     if method == "scan":
-        intervals = joined_windows(windows.filter(selected), scan.calls.filter(USABLE, selected))
+        intervals = joined_windows(windows.filter(selected), usable)
     else:
         intervals = mixture_clusters(calls, min_mutations)
     intervals = intervals.with_columns(feature=INTERVAL_NAME)
-    members = within(calls, intervals)
+    members, counted = within(calls, intervals), within(usable.select("gene", "residue"), intervals)
     clusters = (
         _tested(intervals, members, windows, tested)
         .join(
@@ -81,6 +82,8 @@ def cluster_residues(
             on="feature",
         )
         .join(_described(members), on="feature")
+        .join(counted.group_by("feature").len("tested"), on="feature", how="left")
+        .with_columns(pl.col("tested").fill_null(0))
         .filter(pl.col("q") <= max_q, pl.col("mutations") >= min_mutations)
         .sort("q", "p", -pl.col("score"), "gene", "start")
     )

@@ -15,8 +15,8 @@ HOTSPOTS = Table(
     gene=_GENE,
     start=_START,
     end=_END,
-    mutations=(INT, "Mutations in the cluster."),
-    samples=(INT, "Tumours with a mutation in the cluster."),
+    mutations=(INT, "Mutations in the cluster, one for each tumour and residue."),
+    samples=(INT, "Tumours with a mutation in the cluster, hypermutated ones included."),
     score=(REAL, "The M2C score: the members' log-likelihood under the cluster's Gaussian against uniform."),
     p=(REAL, "P-value given the gene's number of mutations, allowing for the search of the whole protein."),
     q=(REAL, "False discovery rate over all genes tested."),
@@ -37,6 +37,10 @@ HOTSPOTS = Table(
         "The first mutated residue's number there, which differs if the input uses another isoform.",
     ),
     uniprot_end=(INT, "The last one's."),
+    tested=(
+        INT,
+        "The mutations that the test counted: without repeats that errors or mutable sites explain.",
+    ),
 )
 
 HOTSPOT_GENES = Table(

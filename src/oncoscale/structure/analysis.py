@@ -81,7 +81,7 @@ def cluster_structures(
     paired = any(outcome.row["status"] in ("tested", "untested") for outcome in outcomes)
     result = collect(outcomes, plan, background, max_q, support)
     if hotspots is not None:
-        result = with_joined(result, outcomes, hotspots.height)
+        result = with_joined(result, outcomes, hotspots.height, background)
     result = result.replace(inputs=tuple(path for file in files for path in (file.path, file.pae) if path))
     # The reference's models were not fetched for this cohort, and may well not suit it.
     if paired or not catalogue.genes or (reference is not None and structures == reference.structures):

@@ -13,6 +13,7 @@ from oncoscale.atlas.support import Support
 from oncoscale.background.model import Background
 from oncoscale.background.sites import gene_weights
 from oncoscale.defaults import MAX_Q
+from oncoscale.hotspots.counts import COUNTS, placed_calls, with_samples
 from oncoscale.stats.fdr import benjamini_hochberg
 from oncoscale.structure.pairing import GROUNDS
 from oncoscale.structure.scripts import viewer_scripts
@@ -67,8 +68,8 @@ def collect(
         .explode("start")
         .with_columns(end="start")
     )
-    table = STRUCTURE_CLUSTERS(with_seen_in(table, support, background, members))
-    traces, files = _drawings(table, used, scanned=SCAN in plan.variants)
+    table = STRUCTURE_CLUSTERS(with_samples(with_seen_in(table, support, background, members), background))
+    traces, files = _drawings(table, used, background)
     paired = _table(STRUCTURE_PAIRINGS, pairings).sort(pl.col("status") != "tested", maintain_order=True)
     return Result(
         structure_clusters=table,
@@ -82,7 +83,7 @@ def collect(
     )
 
 
-def with_joined(result: Result, outcomes: list[Outcome], offered: int) -> Result:
+def with_joined(result: Result, outcomes: list[Outcome], offered: int, background: Background) -> Result:
     """Add the ``offered`` linear clusters' places on the structures, and scripts that show those that were joined."""
     rows, files = [], dict(result.files)
     first = {(each.row["gene"], each.file.name): each for each in reversed(outcomes) if each.joined}
@@ -92,7 +93,7 @@ def with_joined(result: Result, outcomes: list[Outcome], offered: int) -> Result
         if outcome.fold and any(group["joined"] > 1 for group in groups):
             members = [list(map(int, group["residues"].split(";"))) for group in groups[:_DRAWN]]
             files |= viewer_scripts(outcome.file.path, f"{outcome.file.name}_hotspots", outcome.fold, members)
-    table = _table(JOINED_HOTSPOTS, rows).sort(
+    table = JOINED_HOTSPOTS(with_samples(_table(JOINED_HOTSPOTS, rows), background)).sort(
         pl.col("joined") == 1, -pl.col("mutations"), "gene", "structure", "hotspots"
     )
     placed = table.select("gene", pl.col("hotspots").str.split(";")).explode("hotspots").n_unique()
@@ -161,13 +162,21 @@ def _corrected(
                     "q": fdr(adjusted, number),
                     "p_alone": cluster["p"],
                     "q_alone": fdr_alone(adjusted, number),
+                    "tested": cluster["mutations"],
                 }
                 if variant == SCAN:
+                    own["mutations"] = _missense_on(outcome, cluster["residues"])
                     own["seen_in_sequence"] = fdr(cluster["p_sequence"] * len(found), number) < MAX_Q
                 else:
                     own["passes_rfdr"] = cluster["p_star"] <= rough_level
                 clusters.append(cluster | own)
     return genes, clusters
+
+
+def _missense_on(outcome: Outcome, residues: str) -> int:
+    assert outcome.fold is not None
+    inside = np.isin(outcome.fold.positions, list(map(int, residues.split(";"))))
+    return int(outcome.fold.missense[inside].sum())
 
 
 def _weighted_fdr(p: Floats, weights: Floats) -> Callable[[float, int], float]:
@@ -198,14 +207,17 @@ def _table(table: Table, rows: list[Row]) -> pl.DataFrame:
 
 
 def _drawings(
-    clusters: pl.DataFrame, used: set[Outcome], scanned: bool
+    clusters: pl.DataFrame, used: set[Outcome], background: Background
 ) -> tuple[pl.DataFrame, dict[str, str]]:
     outcomes = {(outcome.row["gene"], outcome.file.name): outcome for outcome in used}
     listed = pl.col("residues").head(_DRAWN).str.split(";").cast(pl.List(pl.Int64))
     found = (
         clusters.filter(pl.col("q") < MAX_Q).group_by("gene", "structure", maintain_order=True).agg(listed)
     )
-    traces = [STRUCTURE_TRACES()]
+    traces, calls = [STRUCTURE_TRACES()], placed_calls(background, found["gene"])
+    sites = calls.group_by("gene", "residue").agg(
+        samples=COUNTS["samples"], amino_acid=pl.col("ref_aa").drop_nulls().mode().min()
+    )
     files: dict[str, str] = {}
     for gene, structure, members in found.rows():
         outcome = outcomes[gene, structure]
@@ -214,11 +226,12 @@ def _drawings(
         trace = pl.DataFrame(fold.xyz.round(2), ["x", "y", "z"], orient="row").with_columns(
             gene=pl.lit(gene),
             structure=pl.lit(structure),
-            residue=fold.positions,
+            residue=fold.positions.astype(np.int64),
             confidence=None if fold.plddt is None else fold.plddt.round(1),
-            mutations=fold.trusted if scanned else fold.missense,
+            mutations=fold.missense,
         )
-        traces.append(STRUCTURE_TRACES(trace))
+        trace = trace.join(sites, on=["gene", "residue"], how="left", maintain_order="left")
+        traces.append(STRUCTURE_TRACES(trace.with_columns(pl.col("samples").fill_null(0))))
         files |= viewer_scripts(outcome.file.path, structure, fold, members)
     return pl.concat(traces), files
 

@@ -11,6 +11,7 @@ from oncoscale.plots.parts import (
     FOUND,
     GREEN,
     GREY,
+    INK,
     ON_CANVAS,
     ORANGE,
     PINK,
@@ -33,12 +34,23 @@ from oncoscale.plots.parts import (
     tips,
     titled,
 )
+from oncoscale.plots.words import listed, part_name, span, split_name
+from oncoscale.structure.cartoon import secondary_structure
 
 CONTACT = 10  # angstroms between C-alpha atoms
 _CONFIDENT = 70  # pLDDT
 _BINS = 150
-_COLOURS = (VERMILION, BLUE, GREEN, ORANGE, PINK, SKY)
-_OTHER = "other mutated residues"
+_COLOURS = (VERMILION, BLUE, GREEN, ORANGE, PINK, SKY, "#332288", "#999933")
+_OTHER, _FURTHER = "Other residues with a missense mutation", "Further clusters"
+
+
+def _cluster_name(row: dict[str, Any]) -> str:
+    """Results of format 1 do not count a cluster's tumours."""
+    name = f"{row['method']} {row['start']}–{row['end']}"
+    if row["feature"] and row["method"] == "scan":
+        name = part_name(split_name(row["feature"])[1])
+    tumours = f"{counted(row['samples'], 'tumour')}, " if row["samples"] else ""
+    return f"{name} ({tumours}{q_text(row['q'])})"
 
 
 def _trace(
@@ -54,13 +66,11 @@ def _trace(
     gene, structure = (best if len(best) else traces).select("gene", "structure").row(0)
     member: dict[int, str] = {}
     legend: dict[str, str] = {}
-    own = clusters.filter(gene=gene, structure=structure)
-    for row in own.iter_rows(named=True):
+    for row in clusters.filter(gene=gene, structure=structure).iter_rows(named=True):
         residues = [int(residue) for residue in row["residues"].split(";")]
-        if member.keys().isdisjoint(residues) and len(legend) < len(_COLOURS):
-            span = f"{row['method']} {row['start']}-{row['end']}"
-            name = f"{row['feature'] or span} ({q_text(row['q'])})"
-            legend[name] = _COLOURS[len(legend)]
+        if member.keys().isdisjoint(residues):
+            name = _cluster_name(row) if len(legend) < len(_COLOURS) else _FURTHER
+            legend[name] = INK if name == _FURTHER else _COLOURS[len(legend)]
             member |= dict.fromkeys(residues, name)
     trace = traces.filter(gene=gene, structure=structure).sort("residue")
     cluster = pl.Series([member.get(residue, _OTHER) for residue in trace["residue"]])
@@ -72,7 +82,11 @@ def _trace(
 
 
 def model(tables: Tables, *, gene: str | None = None, structure: str | None = None) -> dict[str, Any]:
-    """What the viewer draws: the trace, centred and turned so that its broadest side faces the reader."""
+    """What the viewer draws: the trace, centred and turned so that its broadest side faces the reader.
+
+    Its ``sites`` are the mutated residues in the order in which they get labels: each cluster's most mutated, the
+    clusters' others, and the rest. Each has the number of its ``atom``, and the ``count`` of its tumours.
+    """
     title, trace, legend = _trace(tables, gene, structure)
     faint = (trace["confidence"] < _CONFIDENT).fill_null(False).to_numpy()
     points = trace.select("x", "y", "z").to_numpy()
@@ -81,17 +95,41 @@ def model(tables: Tables, *, gene: str | None = None, structure: str | None = No
     axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
     axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])  # a rotation, never a mirror image
     points = (points - core.mean(axis=0)) @ axes
-    if points[(trace["cluster"] != _OTHER).to_numpy(), 2].sum() < 0:
+    clustered = pl.col("cluster") != _OTHER
+    if points[:, 2] @ trace.select(clustered * pl.col("mutations")).to_series().to_numpy() < 0:
         points *= (-1, 1, -1)  # bring the clusters to the front
-    atoms = trace.select(
-        "residue",
-        "mutations",
-        colour=pl.col("cluster").replace_strict(legend),
-        faint=faint,
-        **dict(zip("xyz", points.round(1).T, strict=True)),
+    atoms = pl.DataFrame(points.round(1), ["x", "y", "z"], orient="row").with_columns(
+        faint=faint, shape=secondary_structure(points, ~faint)
     )
-    key = [*legend.items(), *([(f"pale trace: pLDDT below {_CONFIDENT}", "#dce0e5")] if faint.any() else [])]
-    return {"title": title, "atoms": atoms.to_dicts(), "legend": key}
+    unit = "tumour" if trace["samples"].count() else "mutation"
+    sites = (
+        trace.with_row_index("atom")
+        .filter(pl.col("mutations") > 0)
+        .with_columns(count=pl.coalesce("samples", "mutations"))
+        .sort("count", descending=True, maintain_order=True)
+        .select(
+            "atom",
+            "count",
+            name=pl.concat_str("amino_acid", "residue", ignore_nulls=True),
+            colour=pl.col("cluster").replace_strict(legend, return_dtype=pl.String),
+            peak=clustered & pl.col("cluster").is_first_distinct(),
+            clustered=clustered,
+        )
+        .sort("peak", "clustered", descending=True, maintain_order=True)
+    )
+    about = f"Spheres are residues with a missense mutation, sized by their {unit}s, which labels give in brackets."
+    about += f" The chain is thin and pale where the model is unsure (pLDDT below {_CONFIDENT})." * bool(
+        faint.any()
+    )
+    key = [(name, colour) for name, colour in legend.items() if colour in sites["colour"]]
+    return {
+        "title": title,
+        "about": about,
+        "unit": unit,
+        "atoms": atoms.to_dicts(),
+        "sites": sites.to_dicts(),
+        "legend": key,
+    }
 
 
 def contact_map(tables: Tables, *, gene: str | None = None, structure: str | None = None) -> Spec:
@@ -130,15 +168,22 @@ def contact_map(tables: Tables, *, gene: str | None = None, structure: str | Non
     ]
     del legend[_OTHER]
     layers = [
-        layer(ground, {"type": "rect", "color": "#c3cad2"}, x=x, x2={"field": "a2"}, y=y, y2={"field": "b2"})
-        | {"transform": mirror},
+        layer(
+            ground,
+            {"type": "rect", "color": "#c3cad2"},
+            *mirror,
+            x=x,
+            x2={"field": "a2"},
+            y=y,
+            y2={"field": "b2"},
+        ),
         layer(
             marked,
             {"type": "circle", "size": 22, "opacity": 1},
             x=x,
             y=y,
-            color=colours("cluster", legend, columns=2),
-            tooltip=tips("a", "b", "cluster"),
+            color=colours("cluster", legend, columns=1),
+            tooltip=tips("cluster", a="Residue", b="Touches"),
         ),
     ]
     about = f"Grey: residues within {CONTACT} Å. Dots: mutated residues of one cluster in contact."
@@ -156,14 +201,19 @@ def touching_hotspots(tables: Tables, *, top: int = 20) -> Spec:
     ends = pl.col("span").str.split("-").cast(pl.List(pl.Int64))
     bars = (
         groups.with_columns(
-            name=pl.format("{} {}", "gene", pl.col("hotspots").str.replace_all(";", ", ")),
+            name=pl.Series(
+                [
+                    f"{gene} {listed(map(span, own.split(';')))}"
+                    for gene, own in groups["gene", "hotspots"].rows()
+                ]
+            ),
             span=pl.col("hotspots").str.split(";"),
         )
         .explode("span")
         .select(
             "name",
             "structure",
-            "mutations",
+            "samples",
             "distance",
             start=ends.list.first() - 0.5,
             end=ends.list.last() + 0.5,
@@ -178,11 +228,11 @@ def touching_hotspots(tables: Tables, *, top: int = 20) -> Spec:
     mark = {"type": "bar", "color": VERMILION, "stroke": VERMILION, "height": 10}
     layers = [
         layer(links, {"type": "rule", "color": GREY}, **at),
-        layer(bars, mark, **at, tooltip=tips("structure", "mutations", "distance")),
+        layer(bars, mark, **at, tooltip=tips("structure", "samples", distance="Closest contact (Å)")),
     ]
-    about = "Each row's clusters are joined by mutated residues within 8 Å."
+    about = "Each row's hotspots lie apart in the sequence, but have mutated residues within 8 Å in the fold."
     return titled(
-        {"layer": layers, "width": WIDTH - 240, "height": {"step": 18}}, "Linear clusters that touch", about
+        {"layer": layers, "width": WIDTH - 240, "height": {"step": 18}}, "Hotspots that touch in 3D", about
     )
 
 
@@ -214,7 +264,7 @@ def rearrangement(tables: Tables) -> Spec:
             axis={"format": ",d", "tickCount": 5},
         ),
         color=colours("order", used),
-        tooltip=tips("name", "order", "kendall_tau"),
+        tooltip=tips("order", name="Structure", kendall_tau="Kendall tau distance"),
     )
     about = (
         f"Pairs of residues out of sequence order, in {counted(size, 'structure')}, on a square-root scale."

@@ -7,6 +7,7 @@ _GENE = (TEXT, "Gene symbol.")
 _STRUCTURE = (TEXT, "The structure's file name, without its extensions.")
 _METHOD = (TEXT, "`scan`, `graphpac`, `ipac`, `nmc` or `nmc_full`.")
 _INSERTION = (TEXT, "GraphPAC only: `cheapest`, `nearest` or `farthest`.")
+_SAMPLES = (INT, "Tumours with a non-silent mutation on `residues`.")
 
 STRUCTURE_CLUSTERS = Table(
     "structure_clusters",
@@ -45,6 +46,11 @@ STRUCTURE_CLUSTERS = Table(
         "Published methods only: the paper's p*, which is `p` times the number of pairs of mutations.",
     ),
     domains=(TEXT, "The protein domains that hold any of `residues`; needs a reference."),
+    samples=_SAMPLES,
+    tested=(
+        INT,
+        "The mutations that the test counted. The scan leaves out repeats that errors or mutable sites explain.",
+    ),
 )
 
 JOINED_HOTSPOTS = Table(
@@ -58,6 +64,7 @@ JOINED_HOTSPOTS = Table(
     mutations=(INT, "Missense mutations on `residues`."),
     contacts=(TEXT, "Pairs of residues within 8 angstroms that join two of the clusters, closest first."),
     distance=(REAL, "The closest such pair's distance in angstroms, between C-alpha atoms."),
+    samples=_SAMPLES,
 )
 
 STRUCTURE_GENES = Table(
@@ -125,5 +132,7 @@ STRUCTURE_TRACES = Table(
     y=(REAL, "Coordinate in angstroms."),
     z=(REAL, "Coordinate in angstroms."),
     confidence=(REAL, "pLDDT, from 0 to 100; empty for an experimental structure."),
-    mutations=(INT, "Missense mutations tested on the residue."),
+    mutations=(INT, "Missense mutations on the residue."),
+    samples=(INT, "Tumours with a non-silent mutation on the residue."),
+    amino_acid=(TEXT, "The residue's amino acid, if a mutation there names it."),
 )
