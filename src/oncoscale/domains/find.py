@@ -81,12 +81,7 @@ def _with_counts(pairs: pl.DataFrame, calls: pl.DataFrame, copies: pl.DataFrame)
         .unique(["gene", "domain", "residue", "sample", "effect"])
     )
     residues = pl.col("residue").filter(pl.col("effect") == "missense").n_unique()
-    counts = (
-        inside.group_by("gene", "domain")
-        .agg(**COUNTS, residues=residues)
-        .collect()
-        .cast({pl.UInt32: pl.Int64})
-    )
+    counts = inside.group_by("gene", "domain").agg(**COUNTS, residues=residues).collect()
     joined = pairs.drop("mutations", "residues").join(
         counts, on=["gene", "domain"], how="left", maintain_order="left"
     )

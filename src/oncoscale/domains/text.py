@@ -8,7 +8,16 @@ from oncoscale.analysis import RunData
 from oncoscale.plots.parts import FOUND, FOUND_LABEL, Tables, counted, table
 from oncoscale.plots.words import listed
 from oncoscale.report.findings import Topic
-from oncoscale.report.wording import NoFinding, Row, gene_link, gene_of, lacks_residues, led_by, say
+from oncoscale.report.wording import (
+    NoFinding,
+    Row,
+    feature_link,
+    gene_link,
+    lacks_residues,
+    led_by,
+    say,
+    subject,
+)
 
 
 def domains(results: RunData) -> Iterator[str]:
@@ -20,8 +29,9 @@ def _sentences(results: RunData) -> Iterator[str]:
     if (found := results.gene_domains.filter(FOUND)).is_empty():
         yield NoFinding(f"No domain stands out within its gene at {FOUND_LABEL}.")
     else:
-        leading = led_by(found, 3, lambda row: say("{} of {}", row["domain"], gene_of(row)))
-        yield say("Missense mutations gather in {} of single genes{}", counted(len(found), "domain"), leading)
+        leading = led_by(found, 3, lambda row: feature_link(f"{row['gene']}:{row['domain']}"))
+        head = subject(found, "domain", "holds more than its", "hold more than their")
+        yield say("{} share of a gene's missense mutations{}", head, leading)
     if (families := results.domain_families.filter(FOUND)).is_empty():
         yield NoFinding("No domain family stands out when its genes are pooled.")
         return

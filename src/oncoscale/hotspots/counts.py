@@ -6,7 +6,10 @@ from oncoscale.background.model import Background
 from oncoscale.cohort import NONSILENT
 
 #: Over rows of `placed_calls`: the tumours, and their missense mutations.
-COUNTS = {"samples": pl.n_unique("sample"), "mutations": (pl.col("effect") == "missense").sum()}
+COUNTS = {
+    "samples": pl.n_unique("sample").cast(pl.Int64),
+    "mutations": (pl.col("effect") == "missense").sum().cast(pl.Int64),
+}
 
 
 def placed_calls(background: Background, genes: pl.Series) -> pl.DataFrame:
