@@ -87,6 +87,8 @@ def cluster_residues(
         .filter(pl.col("q") <= max_q, pl.col("mutations") >= min_mutations)
         .sort("q", "p", -pl.col("score"), "gene", "start")
     )
+    lengths = background.genes.select("gene", length="protein_length")
+    clusters = clusters.drop("length").join(lengths, on="gene", how="left", maintain_order="left")
     clusters = with_uniprot_span(clusters, background.mutations, reference)
     members = clusters.select("feature").join(members, on="feature", maintain_order="left_right")
     clusters = HOTSPOTS(_with_domains(with_seen_in(clusters, support, background), reference))
