@@ -118,6 +118,8 @@ def test_brca(brca):
     result = cluster_residues(brca)
     expected = {"PIK3CA:542-546", "PIK3CA:1047", "AKT1:17", "SF3B1:700", "TP53:193-196"}
     assert expected <= set(result.hotspots["feature"])
+    tp53 = result.hotspots.filter(gene="TP53")
+    assert all(((tp53["start"] <= at) & (at <= tp53["end"])).any() for at in (175, 248, 273))
     genes = result.hotspot_genes
     assert genes.filter(gene="PIK3CA")["p"].item() < 1e-50
     assert (genes["p_mid"] <= genes["p"]).all()
@@ -139,7 +141,23 @@ def test_real_cohorts_give_their_hotspots_and_no_long_genes(code, expected):
     found = cluster_residues(fit_background(tcga(code))).hotspots
     assert expected <= set(found["feature"])
     assert found["gene"].n_unique() < 30
+    # In the stomach, TP53 and PIK3CA alone have eight true clusters between them, so these two count once each.
+    split = found["gene"].is_in(["TP53", "PIK3CA"]) & (code == "STAD")
+    assert len(found.filter(~split | found["gene"].is_first_distinct())) < 30
     assert not found["gene"].str.contains(LONG_OR_OLFACTORY).any()
+
+
+def test_tp53_175_in_the_colon_is_a_very_mutable_site():
+    """R175H, in 25 tumours, is no cluster of this cohort alone, though it is a driver.
+
+    It is a CpG transition, the commonest change in the colon. It has ten times the calls that such a site would have
+    in TP53, and sites of neutral genes there reach fifty times theirs.
+    """
+    sites = fit_sites(fit_background(tcga("COAD")))
+    calls = sites.mutations.filter(gene="TP53")
+    r175 = calls.filter(residue=175)
+    assert len(r175) >= 25
+    assert r175["rate"].mean() > 4 and (r175["spread"] / r175["rate"]).mean() > 2
 
 
 def test_chosen_genes_keep_their_p_values(brca):
@@ -219,7 +237,7 @@ def test_cross_validation_conserves_real_clusters(brca):
     result = validate_halves(brca)
     largest = result.hotspot_validation.filter(pl.col("mutations") >= 50, gene="PIK3CA")
     assert largest["significant_in_both"].to_list() == [True] * 4
-    assert 0.3 < result.facts["significant_in_both"] <= result.facts["conserved"] < 1
+    assert 0.4 < result.facts["significant_in_both"] <= result.facts["conserved"] < 1
     assert result.facts["spearman"] > 0.7
 
 

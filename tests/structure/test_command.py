@@ -27,7 +27,10 @@ def run(folder, *options):
 def test_one_gene_and_one_file(tmp_path):
     top = run(tmp_path).row(0, named=True)
     assert (top["gene"], top["structure"], top["method"]) == ("KRAS", "3GFT", "scan")
-    assert {"12", "13", "61"} <= set(top["residues"].split(";")) and top["q"] < 1e-15
+    assert {"12", "13", "61"} <= set(top["residues"].split(";"))
+    # Site rates have a log-normal tail, so p falls only slowly with a count on three residues, and under 1e-8 it only
+    # ranks. The excess itself is held as well.
+    assert top["q"] < 1e-15 and top["samples"] == 136 > 20 * top["expected"]
     assert "12+13+" in (tmp_path / "structures" / "KRAS_3GFT.pml").read_text()
     assert "/A:12,13," in (tmp_path / "structures" / "KRAS_3GFT.cxc").read_text()
 

@@ -192,9 +192,13 @@ def _with_domains(clusters: pl.DataFrame, reference: Reference | None) -> pl.Dat
 def _doubtful(background: Background, wanted: pl.Expr) -> pl.DataFrame:
     """Recurrent non-silent changes that are set aside or count only in part, in runs of close residues."""
     change = ["gene", "residue", "protein_change"]
-    discounted = background.mutations.join(
-        background.mutations.filter("redundant"), on=change, how="semi", nulls_equal=True
-    ).with_columns(reason=pl.lit("recurs no more than errors and mutable sites do here"))
+    repeated = background.mutations.select(change).filter(background.mutations["redundant"])
+    discounted = (
+        background.mutations.select(_PLACED)
+        .filter(pl.col("gene").is_in(repeated["gene"].unique().implode()))
+        .join(repeated, on=change, how="semi", nulls_equal=True)
+        .with_columns(reason=pl.lit("recurs no more than errors and mutable sites do here"))
+    )
     listed = (
         pl.concat(table.select(*_PLACED, doubt="reason") for table in (background.set_aside, discounted))
         .filter(

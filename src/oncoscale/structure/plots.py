@@ -160,7 +160,7 @@ def contact_map(tables: Tables, *, gene: str | None = None, structure: str | Non
         "b": "datum.side ? datum.pair[1] : datum.pair[0]",
     }
     steps |= {"a2": f"datum.a + {step}", "b2": f"datum.b + {step}"}
-    mirror = [
+    mirror: list[Spec] = [
         {"calculate": "[datum.a - 0.5, datum.b - 0.5]", "as": "pair"},
         {"calculate": "[0, 1]", "as": "side"},
         {"flatten": ["side"]},
