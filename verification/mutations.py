@@ -18,7 +18,7 @@ from oncoscale.io import read
 from oncoscale.mutations.prior import TYPE_SHARE
 from oncoscale.mutations.settings import LISTED
 from oncoscale.recorder import Recorder
-from oncoscale.study import Study
+from oncoscale.study import SharedStudy, Study
 from verification.harness import Calibration, Null, Power
 
 #: The classes of an exome's passengers, and how a MAF names them.
@@ -274,15 +274,14 @@ def both_features(seed, *, planted):
     }
     drugs = responses(burdens, carriers, rng)
     cohort, _ = as_cohort(pl.concat([passengers(burdens, rng), events]), PAIR_TUMOURS, rng)
-    whole, found = Study(cohort, prior=others(kind)), {}
+    whole, found = SharedStudy(cohort, prior=others(kind)), {}
     _ = whole.mutation_probabilities
     for name, only in (("any mutation", False), ("likely drivers", True)):
         study = copy.copy(whole)
         study.drivers_only, study.recorder = only, Recorder()
-        with study.gathering():
-            inspect.unwrap(find_rules)(study, max_size=2)
-            inspect.unwrap(find_pathways)(study, permutations=0, bootstraps=0)
-            results = inspect.unwrap(associate)(study, drugs=drugs)
+        inspect.unwrap(find_rules)(study, max_size=2)
+        inspect.unwrap(find_pathways)(study, permutations=0, bootstraps=0)
+        results = inspect.unwrap(associate)(study, drugs=drugs)
         found[name] = {"pairs": results.pairs, "modules": results.modules, "drug response": results.drugs}
     return found, pairs, list(carriers)
 
