@@ -81,7 +81,7 @@ class Places:
     gene's drivers are, the less of it goes to the whole protein. In-frame changes follow those two terms alone.
 
     ``mutations`` has ``index`` (a row of ``genes`` and ``prior``), ``kind``, ``pair`` (a number for its gene and
-    tumour), and ``elsewhere`` (the atlas's tumours at its residue, if that is a known one).
+    tumour), and ``elsewhere`` and ``rate`` (of `known_residues`, if its residue is one).
     """
 
     def __init__(
@@ -94,7 +94,9 @@ class Places:
         self.missense = self.placed & (self.kind == MISSENSE)
         self.length = genes["length"].to_numpy()[self.index]
         rates = substitution_rates(mutations, self.index, ~mutations["repeated"].to_numpy())["residue_rate"]
-        self.mutability = np.where(self.missense, rates.fill_null(1).to_numpy(), 1)
+        self.mutability = np.where(
+            self.missense, mutations["rate"].fill_null(rates).fill_null(1).to_numpy(), 1
+        )
         distance = (pl.col("ref_aa") + pl.col("alt_aa")).replace_strict(
             GRANTHAM, default=None, return_dtype=pl.Float64
         )

@@ -18,6 +18,8 @@ from oncoscale.mutations.reasons import REASON, UNSELECTED
 
 #: A gene that the atlas does not know is fitted if its test gives it this posterior. Else its mutations get 0.
 LEAST_POSTERIOR = 0.02
+#: From this posterior, a reason speaks of such a gene as a driver.
+ESTABLISHED = 0.9
 #: How often the burdens, classes and residues are fitted to the last round's probabilities, from even odds.
 ROUNDS = 6
 #: The fit of the share of genes that are drivers starts with this many that are not.
@@ -79,7 +81,7 @@ def mutation_probabilities(
     described = mutations.with_columns(
         probability=probability.round(4),
         gene_probability=drives[index],
-        established=((prior.frequency[:, 0] < 1) | (found >= 0.5))[index],
+        established=((prior.frequency[:, 0] < 1) | (found >= ESTABLISHED))[index],
         suppressor=(by_share @ SUPPRESSOR > drives / 2)[index],
         truncating_share=(by_share @ SHARES / np.maximum(drives, 1e-300))[index],
         others=places.around(np.ones(len(mutations)))[0].round().astype(np.int64),
@@ -123,9 +125,13 @@ def _mutations(background: Background, genes: pl.DataFrame, support: Support | N
     """Their non-silent mutations by gene and tumour, with the columns that `Places` and the reasons need."""
     place = np.full(len(background.genes), -1)
     place[genes["row"].to_numpy()] = np.arange(len(genes))
-    known = pl.DataFrame(schema={"gene": str, "residue": pl.Int32, "elsewhere": int, "types": pl.List(str)})
+    known = pl.DataFrame(
+        schema={"gene": str, "residue": pl.Int32, "elsewhere": int, "types": pl.List(str), "rate": float}
+    )
     known = known if support is None else support.residues
-    hotspots = known.group_by("gene", "residue").agg(pl.sum("elsewhere"), pl.col("types").list.len().max())
+    hotspots = known.group_by("gene", "residue").agg(
+        pl.sum("elsewhere"), pl.col("types").list.len().max(), pl.min("rate")
+    )
     missense = pl.col("kind") == MISSENSE
     return (
         background.mutations.select(

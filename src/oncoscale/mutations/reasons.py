@@ -39,7 +39,8 @@ _FOR = _first(
 _SCATTERED = (_EFFECT == "missense") & (pl.col("anywhere") == _LARGEST)
 #: From the columns that `mutation_probabilities` gathers: the terms of the `Density`, and what the gene is like.
 REASON = _first(
-    (_LIKELY, _FOR),
+    (_LIKELY & pl.col("established"), _FOR),
+    (_LIKELY, "the gene may be selected in these tumours"),
     (~pl.col("changes"), "keeps its amino acid"),
     (~pl.col("established"), "weak sign of selection in this gene"),
     (_TRUNCATES & ~pl.col("suppressor"), "truncates an oncogene"),
