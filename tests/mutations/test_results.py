@@ -143,7 +143,7 @@ def test_a_run_on_a_few_tumours_leads_with_their_drivers(tumours):
     found = oncoscale.run(cohort(tumours))
     said = {finding.topic: finding.text.striptags() for finding in findings(found)}
     assert next(iter(said)) == "Mutations"
-    assert "T00 has 2 likely drivers: KRAS G12D" in said["Mutations"]
+    assert "T00 has 2 likely drivers: KRAS G12D (probability >99%) and APC" in said["Mutations"]
     assert CAVEAT in said["Mutations"]
     assert "need a cohort" in said["No cohort"]
     assert "Pairs" not in said
@@ -157,3 +157,15 @@ def test_tumours_without_a_driver_or_a_coding_change_are_said_to_have_none():
         found = oncoscale.find_driver_mutations(oncoscale.read(rows), gene_sets=SETS)
         assert found.tumour_drivers.select("expected_drivers", "explained").rows() == [(0, False)]
         assert "T has no likely driver" in render_report(found)
+
+
+def test_sentences_equal_their_tables():
+    said = {finding.topic: finding.text.striptags() for finding in findings(results())}
+    whole = results().drivers_per_tumour.row(0, named=True)
+    assert said["Mutations"].startswith(f"16 of 20 tumours (80%) have a likely driver mutation. {CAVEAT}")
+    assert (
+        f"{whole['drivers']:.1f} drivers on average (95% interval {whole['drivers_low']:.1f}"
+        in said["Mutations"]
+    )
+    assert "in 2 of 3 gene sets: RAS (in 80% of tumours) and WNT (30%)." in said["Gene sets"]
+    assert CAVEAT in said["Gene sets"]

@@ -11,9 +11,7 @@ from oncoscale.features.names import KIND_BY_NAME
 
 def cohort_features(cohort: Cohort, *, by: str | None = None) -> Features:
     """Every gene with a non-silent mutation, then every event, stratified as `Cohort.strata`."""
-    mutations = cohort.mutations.filter(pl.col("effect").is_in(NONSILENT)).select(
-        "sample", "chrom", "pos", feature="gene"
-    )
+    mutations = _nonsilent(cohort, "sample", "chrom", "pos", "gene").rename({"gene": "feature"})
     genes = (
         mutations.group_by("feature")
         .agg(pl.col("chrom").min(), pl.col("pos").median().cast(pl.Int64))
@@ -43,12 +41,16 @@ def region_features(cohort: Cohort, whole: Features, regions: pl.DataFrame) -> F
         genes, on="gene", maintain_order="left"
     )
     sites = table.select("feature", "gene", residue="residues").explode("residue").cast({"residue": pl.Int32})
-    hits = cohort.mutations.filter(pl.col("effect").is_in(NONSILENT)).select("sample", "gene", "residue")
+    hits = _nonsilent(cohort, "sample", "gene", "residue")
     rows = table["row"].to_numpy()
     bits = _bits(cohort, table, hits.join(sites, on=["gene", "residue"])) & whole.bits[rows]
     return Features(
         whole.samples, table.select(FEATURE_SCHEMA.names()), bits, whole.masks, whole.assay[rows], whole
     )
+
+
+def _nonsilent(cohort: Cohort, *columns: str) -> pl.DataFrame:
+    return cohort.mutations.select(columns).filter(cohort.mutations["effect"].is_in(NONSILENT))
 
 
 def _bits(cohort: Cohort, table: pl.DataFrame, cells: pl.DataFrame) -> Bits:

@@ -27,7 +27,7 @@ from oncoscale.plots.parts import (
     titled,
 )
 
-_KINDS = {"likely driver": VERMILION, "other": GREY}
+_KINDS = {f"likely driver (probability {LIKELY} or more)": VERMILION, "other mutation": GREY}
 _BARS: Spec = {"width": 360, "height": {"step": 18}}
 #: The most genes that are drawn of one set.
 _SET_GENES = 5
@@ -56,7 +56,7 @@ def driver_mutations(tables: Tables, *, top: int = 30) -> Spec:
             x=x,
             y=y,
             color=colours("kind", _KINDS),
-            tooltip=tips("mutation", "probability"),
+            tooltip=tips("mutation", "probability", "reason"),
         ),
         layer(
             None,
@@ -77,7 +77,8 @@ def driver_mutations(tables: Tables, *, top: int = 30) -> Spec:
 
 
 def _by_gene(tables: Tables, top: int) -> Spec:
-    genes = driven_genes(tables).head(top)
+    every = driven_genes(tables)
+    genes = every.head(top)
     if genes.is_empty():
         raise NothingToDraw("there is nothing to draw: no mutation is a likely driver")
     mutations = with_likely(tables, needed(tables, "gene_mutations").join(genes, on="gene", how="semi"))
@@ -90,9 +91,12 @@ def _by_gene(tables: Tables, top: int) -> Spec:
         y=category("gene", axis=BARE),
         color=colours("kind", _KINDS),
         order={"field": "kind"},
-        tooltip=tips("gene", "kind", "mutations"),
+        tooltip=tips("gene", "mutations", kind="Judged as"),
     )
-    return titled(bars | _BARS, "Likely drivers among each gene's mutations", CAVEAT)
+    chosen = f"Of {counted(len(every), 'gene')} with a likely driver, the {top} in most tumours." * (
+        len(every) > top
+    )
+    return titled(bars | _BARS, "Likely drivers among each gene's mutations", chosen, CAVEAT)
 
 
 def drivers_per_tumour(tables: Tables) -> Spec:
@@ -109,11 +113,11 @@ def drivers_per_tumour(tables: Tables) -> Spec:
         {"type": "bar", "color": VERMILION},
         x=category(
             "drivers",
-            f"Mutations with a probability of {LIKELY} or more",
+            f"Likely driver mutations in a tumour (probability {LIKELY} or more)",
             axis=BARE | {"labelAngle": 0, "labelOverlap": True},
         ),
         y=number("tumours", "Tumours", axis=count_axis(max(tally.values()))),
-        tooltip=tips("drivers", "tumours"),
+        tooltip=tips("tumours", drivers="Likely drivers"),
     )
     return titled(bars | {"width": 400, "height": 140}, "Likely drivers in each tumour", CAVEAT)
 
@@ -128,9 +132,8 @@ def set_oncoplot(tables: Tables, *, top: int = 10) -> Spec:
         row["gene_set"]: (row["drivers"].split(";"), percent(row["share"]))
         for row in sets.head(top).to_dicts()
     }
-    title = "Likely drivers by gene set" + f": the first {top} of {counted(len(sets), 'set')}" * (
-        len(sets) > top
-    )
+    title = "Share of tumours with a likely driver, by gene set"
+    title += f": the first {top} of {counted(len(sets), 'set')}" * (len(sets) > top)
     return grouped_oncoplot(tables, groups, _SET_GENES, title)
 
 

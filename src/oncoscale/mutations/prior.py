@@ -125,11 +125,11 @@ def _fitted(atlas: Atlas, entries: Ints) -> GenePrior:
         np.add.at(sums, (row[row >= 0], column[row >= 0]), table.select(columns).to_numpy()[row >= 0])
         return sums
 
-    observed, expected = (
-        by_type(atlas.selection, *(f"{part}_{name}" for name in CLASSES[1:]))
-        for part in ("observed", "expected")
+    counts = [f"{part}_{name}" for part in ("observed", "expected") for name in CLASSES[1:]]
+    log_p, observed, expected = np.split(
+        by_type(atlas.selection, "log_p", *counts), [1, len(CLASSES)], axis=2
     )
-    drives = driver_posterior(10 ** by_type(atlas.selection, "log_p"), TYPE_SHARE)
+    drives = driver_posterior(10**log_p, TYPE_SHARE)
     hits, reach = np.moveaxis(by_type(stored_residues(atlas).filter("known"), "tumours", "reach"), 2, 0)
     by_chance = expected[..., MISSENSE] * np.minimum(reach.sum(axis=1) / length, 1)[:, None]
     observed[..., MISSENSE] = np.maximum(observed[..., MISSENSE] - hits, 0)
