@@ -10,10 +10,7 @@ DRIVER_SHARE = 0.002
 #: A driver's p-value is Beta(a, 1) with this a, under which half of them are below 0.01.
 BETA_SHAPE = 0.15
 #: A driver that is selected in this share of a type's tumours counts half: rarer ones are seldom seen again.
-HALF_FREQUENCY = 0.02
-#: The part of a gene's best type that does not count towards other cancers. A gene that one type alone shows
-#: is mostly peculiar to it, or an artefact.
-DISCOUNT = 0.8
+HALF_FREQUENCY = 0.05
 #: A type's own drivers are joined by this many drawn from all types, which matters where it has few.
 PSEUDO_DRIVERS = 3
 #: The share of a cohort's drivers that come from the type that it resembles: a related cancer, or the same one.
@@ -45,7 +42,8 @@ def gene_shares(posterior: Floats, frequency: Floats, p: Floats) -> tuple[Floats
     """
     strength = posterior * frequency / (frequency + HALF_FREQUENCY) + 1e-9
     total = strength.sum(axis=1, keepdims=True)
-    replicated = total - DISCOUNT * strength.max(axis=1, keepdims=True)
+    # A gene that one type alone shows is mostly peculiar to it, or an artefact, so its best type does not count.
+    replicated = total - strength.max(axis=1, keepdims=True) + 1e-9
     common = replicated / replicated.sum()
 
     def profile(drivers: Floats, share: float) -> Floats:

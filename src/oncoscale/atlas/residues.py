@@ -39,6 +39,22 @@ def residue_means(background: Background) -> pl.DataFrame:
     return background.genes.select("gene", "length", mean=mean + 1e-12)
 
 
+def _by_codon(residues: pl.DataFrame) -> pl.DataFrame:
+    """Add a ``codon``, the least number that any type gives to a residue's bases. Isoforms number them differently."""
+    number = "entry", "ref_aa", "residue"
+    spans = residues.group_by(number).agg(pl.min("first"), pl.max("last"))
+    narrow = spans.filter(pl.col("last") - pl.col("first") < 3)
+    codons = (
+        narrow.select(*number, base=pl.int_ranges("first", pl.col("last") + 1))
+        .explode("base")
+        .with_columns(codon=pl.min("residue").over("entry", "ref_aa", "base"))
+        .group_by(number)
+        .agg(pl.min("codon"))
+    )
+    joined = residues.join(codons, on=number, how="left", maintain_order="left")
+    return joined.with_columns(codon=pl.coalesce("codon", "residue"))
+
+
 def known_residues(atlas: Atlas, background: Background) -> pl.DataFrame:
     """The known residues of the cohort's genes, sorted by gene.
 
@@ -48,27 +64,29 @@ def known_residues(atlas: Atlas, background: Background) -> pl.DataFrame:
     bases, or the same amino acid under the same number.
     """
     known = (
-        atlas.residues.group_by("entry", number="residue", amino_acid="ref_aa")
+        _by_codon(atlas.residues)
+        .group_by("entry", "codon", amino_acid="ref_aa")
         .agg(
             pl.min("first"),
             pl.max("last"),
             pl.col("log_p").cast(pl.Float64).sum().round(3),
             usual_rate=pl.col("rate").cast(pl.Float64).mean().round(3),
+            numbers=pl.col("residue").unique().sort(),
             elsewhere=pl.sum("tumours"),
-            types=pl.col("type").sort(),
+            types=pl.col("type").unique().sort(),
         )
         .filter(pl.col("log_p") < np.log10(KNOWN_LEVEL))
         .join(background.genes.select("gene", "entry"), on="entry")
-        .sort("gene", "elsewhere", "number", "amino_acid", descending=[False, True, False, False])
+        .sort("gene", "elsewhere", "codon", "amino_acid", descending=[False, True, False, False])
         .with_row_index("site")
     )
     calls = missense_calls(background, known["gene"].unique()).with_row_index("call")
-    sites = known.select("gene", "site", "number", "amino_acid", "first", "last")
+    sites = known.select("gene", "site", "numbers", "amino_acid", "first", "last")
     # Where two isoforms were given one number, first and last are far apart and say nothing.
     bases = sites.filter(pl.col("last") - pl.col("first") < 3).select(
         "gene", "site", place=pl.int_ranges("first", pl.col("last") + 1)
     )
-    by_number = calls.join(sites, left_on=["gene", "residue"], right_on=["gene", "number"]).filter(
+    by_number = calls.join(sites.explode("numbers"), left_on=["gene", "residue"], right_on=["gene", "numbers"]).filter(
         (pl.col("ref_aa") == pl.col("amino_acid")).fill_null(True)
     )
     by_place = calls.join(bases.explode("place"), on=["gene", "place"])
