@@ -20,9 +20,8 @@ from oncoscale.cohort import Cohort
 from oncoscale.cohort.codes import tally
 from oncoscale.parallel import pmap
 
-#: How much worse it is to set aside a selected change than to keep an error: in a gene that is a driver anyway, and
-#: where the change may be all that shows a driver. Setting aside a passenger is no worse.
-LOSS_IN_DRIVER, LOSS_ELSEWHERE = 5, 100
+#: How much worse it is to set aside a recurrent change that is all that shows a driver than to keep an error.
+LOSS = 100
 #: All the carriers of a change count as evidence if it is this much likelier selected than of a free origin.
 SURE_ODDS = 3
 #: A sign is given as a reason if it has at least this likelihood ratio.
@@ -109,7 +108,7 @@ def _judged(calls: pl.DataFrame) -> pl.DataFrame:
     fit = fit_mixture(changes)
     chance = fit.posterior
     wrong = chance[ARTEFACT] + chance[GERMLINE]
-    loss = fit.driver * LOSS_IN_DRIVER + (1 - fit.driver) * LOSS_ELSEWHERE
+    loss = 1 + LOSS * (1 - fit.driver) * (changes.carriers > 1)
     suspects = np.flatnonzero(wrong > chance[PASSENGER] + chance[MUTABLE] + loss * chance[SELECTED])
     germline = chance[GERMLINE, suspects] > chance[ARTEFACT, suspects]
     verdicts = pl.DataFrame(
