@@ -86,9 +86,9 @@ def known_residues(atlas: Atlas, background: Background) -> pl.DataFrame:
     bases = sites.filter(pl.col("last") - pl.col("first") < 3).select(
         "gene", "site", place=pl.int_ranges("first", pl.col("last") + 1)
     )
-    by_number = calls.join(sites.explode("numbers"), left_on=["gene", "residue"], right_on=["gene", "numbers"]).filter(
-        (pl.col("ref_aa") == pl.col("amino_acid")).fill_null(True)
-    )
+    by_number = calls.join(
+        sites.explode("numbers"), left_on=["gene", "residue"], right_on=["gene", "numbers"]
+    ).filter((pl.col("ref_aa") == pl.col("amino_acid")).fill_null(True))
     by_place = calls.join(bases.explode("place"), on=["gene", "place"])
     matched = pl.concat(part.select(*calls.columns, "site") for part in (by_number, by_place))
     hits = (

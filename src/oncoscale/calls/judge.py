@@ -20,8 +20,9 @@ from oncoscale.cohort import Cohort
 from oncoscale.cohort.codes import tally
 from oncoscale.parallel import pmap
 
-#: How much worse it is to set aside a recurrent change that is all that shows a driver than to keep an error.
-LOSS = 100
+#: How much worse it is to set aside a selected change than to keep an error; and how much is added for a recurrent one
+#: that is all that shows a driver. Setting aside a passenger is no worse.
+LOSS, SOLE_LOSS = 5, 100
 #: All the carriers of a change count as evidence if it is this much likelier selected than of a free origin.
 SURE_ODDS = 3
 #: A sign is given as a reason if it has at least this likelihood ratio.
@@ -108,7 +109,7 @@ def _judged(calls: pl.DataFrame) -> pl.DataFrame:
     fit = fit_mixture(changes)
     chance = fit.posterior
     wrong = chance[ARTEFACT] + chance[GERMLINE]
-    loss = 1 + LOSS * (1 - fit.driver) * (changes.carriers > 1)
+    loss = LOSS + SOLE_LOSS * (1 - fit.driver) * (changes.carriers > 1)
     suspects = np.flatnonzero(wrong > chance[PASSENGER] + chance[MUTABLE] + loss * chance[SELECTED])
     germline = chance[GERMLINE, suspects] > chance[ARTEFACT, suspects]
     verdicts = pl.DataFrame(
@@ -157,9 +158,8 @@ def _reasons(changes: Changes, fit: Fit, rows: Ints) -> pl.Series:
         shown[f"many errors are {KINDS[number]} calls"] = changes.kind[rows] == number
     some = np.any(list(shown.values()), axis=0)
     shown["recurs beyond any passenger, as errors here do"] = ~some & (fit.reach[rows] < OUT_OF_REACH)
-    paralogous = changes.paralogous[changes.gene[rows]] & (fit.prone[rows] > 0.5)
-    shown["its gene shares reads with a paralogue"] = paralogous & (some | (changes.carriers[rows] > 1))
-    shown["its gene has many errors"] = some & (fit.prone[rows] > 0.5)
+    prone = shown["its gene has many errors"] = fit.prone[rows] > 0.5
+    shown["its gene shares reads with a paralogue"] = prone & changes.paralogous[changes.gene[rows]]
     listed = pl.concat_str(
         (pl.when(name).then(pl.lit(name)) for name in shown), separator=";", ignore_nulls=True
     )

@@ -96,6 +96,19 @@ def _by_cell(values: Floats, cell: Ints, size: int = 0) -> Floats:
     return np.array([sums(cell, row, size) for row in rows]).reshape(*values.shape[:-1], -1)
 
 
+def _own_level(before: Floats, after: Floats, gene: Ints) -> Floats:
+    """For each single call, the factor by which its gene has more errors than its state says.
+
+    ``before`` and ``after`` are the odds that a call is an error, without and with its signs. The factor is that at which
+    both expect as many errors, so it stays 1 where the signs say nothing.
+    """
+    factor = np.ones(len(gene))
+    for _ in range(ROUNDS**2):
+        expected, seen = (np.bincount(gene, odds / (odds + 1 / factor)) + 1 for odds in (before, after))
+        factor *= (seen / expected)[gene]
+    return np.minimum(factor, priors.MOST_SINGLES)
+
+
 class _Model:
     """The state of the fit. ``repeated`` and ``single`` index the changes; the rounds work on the former alone."""
 
@@ -282,7 +295,10 @@ class _Model:
         like = np.empty((len(self.posterior), len(rows)))
         like[PASSENGER] = (by_driver @ self.neutral)[gene] * (1 - self._again(rows))
         like[SELECTED] = (by_driver @ self.once_selected)[gene, changes.effect[rows]] * self.unusual[kind]
-        like[FREE] = (states.sum(axis=1) @ free_shares * self.once).T[:, gene] * self.kind_ratio[:, kind]
+        like[FREE] = (states.sum(axis=1) @ free_shares * self.once).T[:, gene]
+        prone = np.flatnonzero((states.sum(axis=1) @ _PRONE_TO_ARTEFACTS > 0.5)[gene])
+        before = like[ARTEFACT, prone] / like[:ARTEFACT, prone].sum(axis=0) / self.singles_ratio[1]
+        like[FREE] *= self.kind_ratio[:, kind]
         for factor in factors.values():
             like[SELECTED:] *= factor
         twice = self.posterior[ARTEFACT:] @ (self.k == 2) + self.expected
@@ -290,4 +306,8 @@ class _Model:
             ratio = np.clip(like[ARTEFACT:] @ (1 / like.sum(axis=0)) / twice, SMALLEST, priors.MOST_SINGLES)
             like[ARTEFACT:] *= (ratio / self.singles_ratio[1:])[:, None]
             self.singles_ratio[1:] = ratio
+        # In a gene that is prone to them, errors that do not recur follow the kinds of the others only half of the time.
+        like[ARTEFACT, prone] *= (1 + 1 / self.kind_ratio[ARTEFACT - MUTABLE, kind[prone]]) / 2
+        after = like[ARTEFACT, prone] / like[:ARTEFACT, prone].sum(axis=0)
+        like[ARTEFACT, prone] *= _own_level(before * self.singles_ratio[1], after, gene[prone])
         return like / like.sum(axis=0)
