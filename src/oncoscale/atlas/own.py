@@ -40,7 +40,7 @@ def _nested(atlas: Atlas, cohort: Cohort, background: Background) -> NDArray[np.
         return np.zeros(len(atlas.types), bool)
     unmutated = (atlas.mutated[genes["entry"].to_numpy()] == 0).astype(np.float32)
     rate = genes["expected_missense"].to_numpy()
-    calls = background.mutations.filter(effect="missense").select("row", "tumour")
+    calls = background.mutations.select("row", "tumour", "effect").filter(effect="missense")
     source = cohort.samples["source"].rank("dense").fill_null(0).to_numpy()[calls["tumour"].to_numpy()]
     hit = np.zeros((source.max(initial=0) + 1, len(background.genes)), bool)
     hit[source, calls["row"].to_numpy()] = True

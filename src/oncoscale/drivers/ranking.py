@@ -9,7 +9,8 @@ from oncoscale.atlas.model import SCHEMAS
 from oncoscale.atlas.support import Support
 from oncoscale.background.model import Background
 from oncoscale.background.rates import LARGEST_PANEL
-from oncoscale.cohort import NONSILENT, Cohort
+from oncoscale.cohort import Cohort
+from oncoscale.cohort.mutations import mutated_tumours
 from oncoscale.defaults import MAX_Q, SMALLEST_COHORT
 from oncoscale.drivers.roles import roles
 from oncoscale.drivers.tables import CERTAIN, DRIVERS
@@ -54,11 +55,7 @@ def rank_drivers(
 
     ``evidence`` is the background's `selection_evidence`; ``linear`` and ``spatial`` have ``gene`` and ``p``.
     """
-    mutated = (
-        cohort.mutations.filter(pl.col("effect").is_in(NONSILENT))
-        .group_by("gene")
-        .agg(samples=pl.col("sample").n_unique())
-    )
+    mutated = mutated_tumours(cohort.mutations)
     table = background.genes.hstack(evidence).join(mutated, on="gene", how="left", maintain_order="left")
     table = table.with_columns(pl.col("samples").fill_null(0))
     for name, tests in (("p_linear", linear), ("p_spatial", linear.clear() if spatial is None else spatial)):
