@@ -99,7 +99,7 @@ def _by_cell(values: Floats, cell: Ints, size: int = 0) -> Floats:
 def _own_level(before: Floats, after: Floats, gene: Ints) -> Floats:
     """For each single call, the factor by which its gene has more errors than its state says.
 
-    ``before`` and ``after`` are the odds that a call is an error, without and with its signs. The factor is that at which
+    ``before`` and ``after`` are the odds that a call is an error, without and with its signs. At the factor,
     both expect as many errors, so it stays 1 where the signs say nothing.
     """
     factor = np.ones(len(gene))
@@ -306,7 +306,7 @@ class _Model:
             ratio = np.clip(like[ARTEFACT:] @ (1 / like.sum(axis=0)) / twice, SMALLEST, priors.MOST_SINGLES)
             like[ARTEFACT:] *= (ratio / self.singles_ratio[1:])[:, None]
             self.singles_ratio[1:] = ratio
-        # In a gene that is prone to them, errors that do not recur follow the kinds of the others only half of the time.
+        # In a prone gene, errors that do not recur follow the kinds of the others only half of the time.
         like[ARTEFACT, prone] *= (1 + 1 / self.kind_ratio[ARTEFACT - MUTABLE, kind[prone]]) / 2
         after = like[ARTEFACT, prone] / like[:ARTEFACT, prone].sum(axis=0)
         like[ARTEFACT, prone] *= _own_level(before * self.singles_ratio[1], after, gene[prone])
