@@ -175,14 +175,14 @@ def _rated(task: tuple[Block, int]) -> tuple[pl.DataFrame, Floats]:
         here = total(site, chosen * usable)
         share = (total(gene, chosen * usable) - here) / (total(gene, usable) - here + 5)
         rate[chosen] *= np.maximum(share[chosen] / usual, 1)
-    chance = (total(gene * layers + layer, usable) - 1) / calls["territory"].to_numpy() * whole
-    # A selected site in a gene that looks neutral must not set the variance.
-    here = total(site * layers + layer, usable)
-    most = np.minimum(here, 2 + USUALLY_MUTABLE * chance)
-    others = most * (most - 1) / np.maximum(here, 1)
+    # A selected site in a gene that looks neutral must not set the variance, so it is cut to what the others allow.
+    here, each = total(site * layers + layer, usable), whole / calls["territory"].to_numpy()
+    most = np.minimum(here, 2 + USUALLY_MUTABLE * (total(gene * layers + layer, usable) - here) * each)
+    kept = usable * most / np.maximum(here, 1)
+    others, chance = most - 1, (total(gene * layers + layer, kept) - 1) * each
     cell, size = layer * len(KINDS) + kind, layers * len(KINDS)
     pairs = [
-        np.bincount(cell, values * usable * neutral, size).reshape(layers, -1) for values in (others, chance)
+        np.bincount(cell, values * kept * neutral, size).reshape(layers, -1) for values in (others, chance)
     ]
     return calls.with_columns(rate=rate), np.array(pairs)
 
