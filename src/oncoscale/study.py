@@ -129,7 +129,8 @@ class Study:
         )
 
     def _judged(self) -> Cohort:
-        return self.step("calls", lambda: judge_calls(self.cohort, batch=self.batch))
+        consume = self.cohort.disposable and not self.every_call
+        return self.step("calls", lambda: judge_calls(self.cohort, batch=self.batch, consume=consume))
 
     @cached_property
     def grouped(self) -> Cohort:

@@ -41,14 +41,11 @@ _MISMATCH_REPAIR = (_share("C>G") < 0.1) & (
 )
 
 
-def hypermutation(tumour: Ints, kind: Ints, coverage: Floats, strata: pl.Series) -> pl.Series:
-    """Each tumour's class, from the ``tumour`` and ``kind`` of each somatic coding call.
+def hypermutation(counts: Ints, coverage: Floats, strata: pl.Series) -> pl.Series:
+    """Each tumour's class, from its ``counts`` of somatic coding calls of each of `KINDS`.
 
     ``coverage`` is the share of the exome that each tumour was assayed for.
     """
-    counts = np.bincount(tumour * len(KINDS) + kind, minlength=len(strata) * len(KINDS)).reshape(
-        -1, len(KINDS)
-    )
     calls = counts.sum(axis=1)
     least, heavy = np.zeros(counts.shape), (calls >= HYPERMUTATED * coverage) & (calls >= FEWEST_CALLS)
     least[heavy] = clopper_pearson(1.0 * counts[heavy], 1.0 * calls[heavy, None])[0]

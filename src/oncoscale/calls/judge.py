@@ -2,12 +2,12 @@
 
 import functools
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from oncoscale.arrays import Floats, Ints
+from oncoscale.arrays import Floats, Ints, Mask, earlier_alike
 from oncoscale.background.catalogue import TYPICAL_LENGTH
 from oncoscale.background.prior import shipped_prior
 from oncoscale.calls.batches import batches
@@ -18,7 +18,7 @@ from oncoscale.calls.model import Calls
 from oncoscale.calls.priors import ARTEFACT, FREE, GERMLINE, MUTABLE, PASSENGER, PATTERNS, SELECTED, WEIGHTS
 from oncoscale.cohort import Cohort
 from oncoscale.cohort.codes import tally
-from oncoscale.parallel import pmap
+from oncoscale.parallel import local_map, pmap
 
 #: How much worse it is to set aside a selected change than to keep an error; and how much is added for a recurrent one
 #: that is all that shows a driver. Setting aside a passenger is no worse.
@@ -30,15 +30,8 @@ REASON_RATIO = 3
 #: Recurrence is a reason in itself if the most mutable site has less than this chance of so many carriers.
 OUT_OF_REACH = 0.001
 
-_JUDGED = pl.Schema(
-    {
-        "index": pl.UInt32(),
-        "kind": pl.Int64(),
-        "redundant": pl.Boolean(),
-        "verdict": pl.String(),
-        "probability": pl.Float64(),
-        "reason": pl.String(),
-    }
+_VERDICTS = pl.Schema(
+    {"index": pl.UInt32(), "verdict": pl.String(), "probability": pl.Float64(), "reason": pl.String()}
 )
 _READ = (
     *("gene", "effect", "pos", "ref", "alt", "context"),
@@ -47,7 +40,7 @@ _READ = (
 )
 
 
-def judge_calls(cohort: Cohort, *, batch: str | None = None) -> Calls:
+def judge_calls(cohort: Cohort, *, batch: str | None = None, consume: bool = False) -> Calls:
     """Judge each coding call to be somatic, germline or an artefact, and class the hypermutated tumours.
 
     Each source's distinct changes are fitted as a mixture of passengers, selected changes, mutable sites, artefacts
@@ -58,31 +51,47 @@ def judge_calls(cohort: Cohort, *, batch: str | None = None) -> Calls:
     ----------
     batch
         The clinical column that names centres or batches; by default the calls' own ``center``.
+    consume
+        Whether to take the columns out of ``cohort.mutations``, so that the table is never in memory twice.
     """
     if isinstance(cohort, Calls):
         return cohort
-    tumour, tumours = cohort.index(cohort.mutations), batches(cohort, batch)
-    coding = cohort.mutations.select(_READ).with_row_index().with_columns(*tumours[tumour], tumour=tumour)
-    units = coding.filter(pl.col("effect") != "noncoding").partition_by("unit")
-    judged = pl.concat([_JUDGED.to_frame(), *pmap(_judged, units)])
-    aside, kept = (
-        judged.filter(pl.col("verdict").is_not_null()).sort("index"),
-        judged.filter(pl.col("verdict").is_null()),
-    )
-    redundant, somatic = np.zeros(len(tumour), bool), np.ones(len(tumour), bool)
-    redundant[kept.filter("redundant")["index"].to_numpy()], somatic[aside["index"].to_numpy()] = True, False
-    classes = hypermutation(
-        tumour[kept["index"].to_numpy()], kept["kind"].to_numpy(), _coverage(cohort), cohort.strata()
-    )
-    rejected = cohort.mutations[aside["index"]].hstack(aside.select("verdict", "probability", "reason"))
+    tumours = batches(cohort, batch)
+    judged = pmap(_judged, [(calls, tumours) for calls in _units(cohort, tumours["unit"])])
+    aside = pl.concat([_VERDICTS.to_frame(), *(unit.aside for unit in judged)]).sort("index")
+    redundant, somatic = np.zeros(len(cohort.mutations), bool), np.ones(len(cohort.mutations), bool)
+    somatic[aside["index"].to_numpy()] = False
+    kinds = np.zeros((len(tumours), len(KINDS)), np.int64)
+    for unit in judged:
+        redundant[unit.redundant], kinds[unit.tumours] = True, unit.kinds
+    classes = hypermutation(kinds, _coverage(cohort), cohort.strata())
+    rejected = cohort.mutations[aside["index"]].hstack(aside.drop("index"))
     counts = {f"set aside as {name}": count for name, count in tally(rejected["verdict"]).items()}
     changed: dict[str, Any] = {
-        "mutations": cohort.mutations.with_columns(redundant=redundant).filter(somatic),
+        "mutations": _kept(cohort.mutations, somatic, consume).with_columns(redundant=redundant[somatic]),
         "samples": cohort.samples.with_columns(classes),
         "dropped": {**cohort.dropped, **counts},
     }
     values = {field.name: getattr(cohort, field.name) for field in fields(cohort)}
     return Calls(**values | changed, rejected=rejected)
+
+
+def _units(cohort: Cohort, unit: pl.Series) -> list[pl.DataFrame]:
+    """The coding calls of each unit, with their ``index`` among the cohort's and their ``tumour``."""
+    tumour = cohort.index(cohort.mutations).astype(np.int32)
+    calls = cohort.mutations.select(_READ).with_row_index().with_columns(tumour=tumour)
+    coding = calls.filter(pl.col("effect") != "noncoding")
+    if unit.n_unique() == 1:  # parting would copy them
+        return [coding] * (not coding.is_empty())
+    return coding.with_columns(unit.gather(coding["tumour"])).partition_by("unit")
+
+
+def _kept(mutations: pl.DataFrame, somatic: Mask, consume: bool) -> pl.DataFrame:
+    table, kept, columns = mutations if consume else mutations.clone(), pl.Series(somatic), []
+    for name in table.columns:
+        columns.append(table.select(name).filter(kept))
+        table.drop_in_place(name)
+    return pl.concat(columns, how="horizontal")
 
 
 @functools.cache
@@ -103,11 +112,36 @@ def _coverage(cohort: Cohort) -> Floats:
     return np.array([1.0 if genes is None else size(genes) / exome for genes in panels])[assay]
 
 
-def _judged(calls: pl.DataFrame) -> pl.DataFrame:
-    """`_JUDGED` for the calls of one unit; the verdict of a somatic call is null."""
-    changes = distinct_changes(calls, _lengths())
-    fit = fit_mixture(changes)
-    chance = fit.posterior
+class _Judged(NamedTuple):
+    """A unit's calls that are set ``aside`` or ``redundant``, and its ``tumours`` x `KINDS` of the somatic ones."""
+
+    aside: pl.DataFrame
+    redundant: Ints
+    tumours: Ints
+    kinds: Ints
+
+
+def _judged(task: tuple[pl.DataFrame, pl.DataFrame]) -> _Judged:
+    calls, tumours = task
+    changes = distinct_changes(calls, tumours.with_row_index(), _lengths())
+    verdicts, repeats = zip(*local_map(_verdicts, fit_mixture(changes)), strict=True)
+    aside, index = pl.concat(verdicts), calls["index"]
+    cells, size = (
+        changes.tumour * len(KINDS) + changes.kind[changes.change],
+        len(changes.tumours) * len(KINDS),
+    )
+    kinds = np.bincount(cells, minlength=size) - np.bincount(cells[aside["index"].to_numpy()], minlength=size)
+    return _Judged(
+        aside.with_columns(index.gather(aside["index"])),
+        index.to_numpy()[np.concatenate(repeats)],
+        changes.tumours["index"].to_numpy(),
+        kinds.reshape(-1, len(KINDS)),
+    )
+
+
+def _verdicts(fit: Fit) -> tuple[pl.DataFrame, Ints]:
+    """`_VERDICTS` of the calls of some changes that are not somatic, and the redundant calls; as rows of their unit."""
+    changes, chance = fit.changes, fit.posterior
     wrong = chance[ARTEFACT] + chance[GERMLINE]
     loss = LOSS + SOLE_LOSS * (1 - fit.driver) * (changes.carriers > 1)
     suspects = np.flatnonzero(wrong > chance[PASSENGER] + chance[MUTABLE] + loss * chance[SELECTED])
@@ -120,15 +154,11 @@ def _judged(calls: pl.DataFrame) -> pl.DataFrame:
             "reason": _reasons(changes, fit, suspects),
         }
     ).drop_nulls("reason")
-    order, earlier = np.argsort(changes.change, kind="stable"), np.empty(len(calls), np.int64)
-    earlier[order] = (
-        np.arange(len(calls)) - (changes.carriers.cumsum() - changes.carriers)[changes.change[order]]
-    )
-    redundant = earlier >= _telling(changes, fit)[changes.change]
-    table = calls.select(
-        "index", change=changes.change, kind=changes.kind[changes.change], redundant=redundant
-    )
-    return table.join(verdicts, on="change", how="left").drop("change").cast(_JUDGED)
+    calls = pl.DataFrame({"index": changes.rows, "change": changes.change})
+    aside = calls.join(verdicts, on="change").drop("change").cast(_VERDICTS)
+    telling = _telling(changes, fit)
+    rows = np.flatnonzero((telling < changes.carriers)[changes.change])
+    return aside, changes.rows[rows[earlier_alike(changes.change[rows]) >= telling[changes.change[rows]]]]
 
 
 def _telling(changes: Changes, fit: Fit) -> Floats:
@@ -149,7 +179,10 @@ def _reasons(changes: Changes, fit: Fit, rows: Ints) -> pl.Series:
     shown: dict[str, np.ndarray] = {}
     least = np.log(REASON_RATIO)
     for name, patterns in PATTERNS.items():
-        weights, ratios = WEIGHTS[name] / WEIGHTS[name].sum(axis=1, keepdims=True), fit.ratios[name][:, rows]
+        weights, ratios = (
+            WEIGHTS[name] / WEIGHTS[name].sum(axis=1, keepdims=True),
+            np.log(fit.ratios[name][:, rows]),
+        )
         against = weights[ARTEFACT - SELECTED :].max(axis=0) > weights[0]
         against[0] = False
         best = np.where(ratios.max(axis=0) > ratios[~against].max(axis=0) + least, ratios.argmax(axis=0), 0)

@@ -7,19 +7,24 @@ The manual's page on calls gives each factor.
 """
 
 from dataclasses import dataclass
+from operator import methodcaller
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-from oncoscale.arrays import Floats, Ints, sums
-from oncoscale.calls import priors, signs
-from oncoscale.calls.changes import EFFECTS, KINDS, SUBSTITUTIONS, Changes
+from oncoscale.arrays import Floats, Ints, run_starts, sums
+from oncoscale.calls import priors
+from oncoscale.calls.changes import EFFECTS, KINDS, SUBSTITUTIONS, Changes, Chosen
 from oncoscale.calls.priors import ARTEFACT, FREE, MUTABLE, PASSENGER, PRIOR_CHANGES, SELECTED
+from oncoscale.calls.signs import FixedSigns, TumourSigns
+from oncoscale.parallel import local_map
 from oncoscale.stats.combine import SMALLEST
 
 #: The rounds of one fit, and the most fits. If recurrent errors are more than the last share of a source's calls, its
 #: single calls are judged too, and it is fitted again with the errors taken out of what is usual for each tumour.
 ROUNDS, FITS, NOISY = 8, 3, 0.005
+#: About how many recurrent changes are worked on at once, so that their tables stay in the processor's cache.
+_BLOCK = 20_000
 
 #: Selection states x `EFFECTS`, and proneness states x free origins. The first state of each is the ordinary one.
 _SELECTED = np.pad(priors.DRIVERS + priors.OTHER_SELECTED, ((1, 0), (1, 0)))
@@ -33,7 +38,7 @@ _GROUP = (np.arange(len(KINDS)) >= SUBSTITUTIONS).astype(np.int64)
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """What the mixture says of each change.
+    """What the mixture says of some ``changes``.
 
     Attributes
     ----------
@@ -45,13 +50,14 @@ class Fit:
     reach
         The chance that the most mutable site of its kind, once it recurs, has as many carriers.
     ratios
-        For each kind of evidence, patterns x changes: the log likelihood ratios.
+        For each kind of evidence, patterns x changes: the likelihood ratios.
     prone, driver
         The chances that the change's gene is prone to artefacts, and that it is a driver.
     kind_ratio
         For each of `KINDS`, its share of the artefacts over its share of all changes.
     """
 
+    changes: Chosen
     posterior: Floats
     chance_carriers: Floats
     reach: Floats
@@ -61,17 +67,32 @@ class Fit:
     kind_ratio: Floats
 
 
-def fit_mixture(changes: Changes) -> Fit:
-    """Fit the shares of the origins, and what each is like, to one source."""
-    model, ratios = _Model(changes), signs.fixed_ratios(changes)
-    wrong = np.zeros(len(changes.change))
+def fit_mixture(changes: Changes) -> list[Fit]:
+    """Fit the shares of the origins, and what each is like, to one source.
+
+    Gives the recurrent changes in blocks of genes and then, if the source is noisy, the single ones.
+    """
+    model, fixed, wrong = _Model(changes), FixedSigns(changes), None
+    singles, of_singles = None, {}
+    local_map(methodcaller("read", fixed), model.blocks)
     for _ in range(FITS):
-        ratios |= signs.tumour_ratios(changes, wrong)
-        fit = model.fit(ratios)
+        fitted = TumourSigns(changes, wrong)
+        local_map(methodcaller("read", fitted), model.blocks)
+        fits = model.fit()
         if not model.noisy:
             break
-        wrong = fit.posterior[ARTEFACT:].sum(axis=0)[changes.change]
-    return fit
+        if singles is None:
+            singles = changes.take(np.flatnonzero(changes.carriers == 1))
+            of_singles = _ratios(fixed, singles)
+        fits.append(model.of_singles(singles, of_singles | _ratios(fitted, singles)))
+        wrong = np.empty(len(changes.change))
+        for fit in fits:
+            wrong[fit.changes.rows] = fit.posterior[ARTEFACT:].sum(axis=0)[fit.changes.change]
+    return fits
+
+
+def _ratios(evidence: FixedSigns | TumourSigns, changes: Chosen) -> dict[str, Floats]:
+    return {name: np.exp(table) for name, table in evidence.ratios(changes).items()}
 
 
 def _selected_law(k: Ints | int, effect: Ints | slice) -> Floats:
@@ -90,10 +111,114 @@ def _bounded(repeats: Ints, again: Floats) -> Floats:
     return np.minimum(repeats, np.log(SMALLEST) / 2 / np.log(again))
 
 
-def _by_cell(values: Floats, cell: Ints, size: int = 0) -> Floats:
+def _by_cell(values: Floats, cell: Ints, size: int) -> Floats:
     """Sums along the last axis, by cell."""
     rows = values.reshape(int(np.prod(values.shape[:-1])), len(cell))
-    return np.array([sums(cell, row, size) for row in rows]).reshape(*values.shape[:-1], -1)
+    return np.array([sums(cell, row, size) for row in rows]).reshape(*values.shape[:-1], size)
+
+
+class _Totals(NamedTuple):
+    """Sums over recurrent changes, weighted by the posterior, from which the parameters of a source follow.
+
+    ``repeats`` and ``room`` are by kind: the passengers' further carriers, and the mean of the changes that are none.
+    ``kinds`` and ``laws`` are the free origins by kind, and by law and group; ``anywhere`` is their part that owes
+    nothing to a prone gene. ``prone`` counts genes by whether they are paralogous and by proneness. ``errors`` is for
+    each origin of errors: its changes, its calls, and its changes with two carriers.
+    """
+
+    repeats: Floats
+    room: Floats
+    kinds: Floats
+    laws: Floats
+    free: Floats
+    anywhere: Floats
+    prone: Floats
+    errors: Floats
+
+
+class _Block:
+    """The recurrent changes of some genes, and the state of their fit. Changes are each table's last axis."""
+
+    def __init__(self, changes: Chosen) -> None:
+        self.changes, self.k, self.kind = changes, changes.carriers, changes.kind
+        self.ratios: dict[str, Floats] = {}
+        self.starts = run_starts(changes.gene)
+        self.genes, self.sizes = changes.gene[self.starts], np.diff(self.starts, append=len(self.k))
+        gene = np.arange(len(self.genes)).repeat(self.sizes)
+        self.gene_kind, self.gene_group = gene * len(KINDS) + self.kind, gene * 2 + _GROUP[self.kind]
+        self.laws = _free_laws(self.k)
+        # The fit starts with an even share of each recurrent change for each origin but selection, and light tails.
+        steep = self.laws * np.exp(priors.LAWS.sum(axis=1, keepdims=True)) ** 3
+        self.posterior = np.outer(np.arange(5) != SELECTED, np.full(len(self.k), 1 / 4))
+        self.states = np.zeros((len(self.genes), len(_SELECTED), len(_PRONE)))
+        self._add_up(steep / steep.sum(axis=0), self.posterior[FREE] / 2)
+
+    def read(self, evidence: FixedSigns | TumourSigns) -> None:
+        self.ratios |= _ratios(evidence, self.changes)
+
+    def _add_up(self, by_law: Floats, anywhere: Floats) -> None:
+        """Take the `_Totals`, and each gene's own part of their ``kinds`` and ``laws``."""
+        free, genes = self.posterior[FREE], len(self.genes)
+        passenger = self.posterior[PASSENGER] + self.posterior[MUTABLE]
+        self.own_kinds = _by_cell(free * _OWN_KINDS, self.gene_kind, genes * len(KINDS))
+        self.own_laws = _by_cell(by_law * free[:, None, :], self.gene_group, genes * 2)
+        paralogous = self.changes.paralogous[self.genes].astype(np.int64)
+        self.totals = _Totals(
+            repeats=sums(self.kind, passenger * (self.k - 1), len(KINDS)),
+            room=sums(self.kind, (1 - passenger) * self.changes.mean, len(KINDS)),
+            kinds=self.own_kinds.reshape(len(free), genes, len(KINDS)).sum(axis=1),
+            laws=self.own_laws.reshape(len(free), len(self.laws), genes, 2).sum(axis=2),
+            free=free.sum(axis=1),
+            anywhere=anywhere.sum(axis=1),
+            prone=_by_cell(self.states.sum(axis=1).T, paralogous, 2).T,
+            errors=np.array([np.ones(len(self.k)), self.k, self.k == 2]) @ self.posterior[ARTEFACT:].T,
+        )
+
+    def _free(self, model: "_Model") -> tuple[Floats, Floats]:
+        """Each free origin's likelihood of each change's kind and carriers, and the shares of its laws in that.
+
+        A change is held against what the other genes show, so that a driver's hotspots cannot accuse each other.
+        """
+        genes = len(self.genes)
+        kinds = np.tile(model.free_kinds, genes) - self.own_kinds
+        groups = kinds.reshape(len(kinds), genes, len(KINDS)) @ np.eye(2)[_GROUP]
+        within = kinds.take(self.gene_kind, axis=1) / groups.reshape(len(kinds), -1).take(
+            self.gene_group, axis=1
+        )
+        carriers = (np.tile(model.free_laws, genes) - self.own_laws).take(self.gene_group, axis=2) * self.laws
+        total = carriers.sum(axis=1)
+        free = total / model.free_total[:, None] * within / model.kinds[self.kind]
+        free[0] *= np.where(_GROUP[self.kind], 1, model.reach(self.changes))
+        return free, carriers / total[:, None]
+
+    def expect(self, model: "_Model") -> dict[str, Floats]:
+        """The posterior of each gene's state and of each change's origin. Gives each fitted pattern's use by origin."""
+        k, effect = self.k, self.changes.effect
+        factors, again = model.signs(self.ratios), model.again(self.changes)
+        shown = np.prod(list(factors.values()), axis=0)
+        somatic, free_shares = model.shares()
+        passenger = (1 - again) * again ** _bounded(k - 1, again)
+        selected = _selected_law(k, effect) * shown[0] * model.unusual[self.kind]
+        free, by_law = self._free(model)
+        free *= shown[1:]
+        by_state = model.neutral[:, None] * passenger, model.enrichment.take(effect, axis=1) * selected
+        mixed = np.add(*by_state)[:, None, :] * somatic[:, None]
+        mixed += free_shares @ free
+        # Single calls speak for selection by their effects, and against proneness by not recurring.
+        once = (model.neutral + model.once_selected.T)[:, :, None] * somatic + free_shares @ model.once
+        evidence: Floats = np.tensordot(model.singles[self.genes], np.log(once), 1)
+        evidence += np.add.reduceat(np.log(mixed), self.starts, axis=2).transpose(2, 0, 1)
+        evidence += model.state_prior[self.changes.paralogous[self.genes].astype(np.int64)]
+        odds = np.exp(evidence - evidence.max(axis=(1, 2), keepdims=True))
+        self.states = odds / odds.sum(axis=(1, 2), keepdims=True)
+        share = np.divide(self.states.transpose(1, 2, 0).repeat(self.sizes, axis=2), mixed, out=mixed)
+        by_driver, by_prone = somatic @ share, share.sum(axis=0)
+        ordinary = [(by_driver * each).sum(axis=0) for each in by_state]
+        self.posterior = np.vstack([*ordinary, free * (free_shares.T @ by_prone)])
+        self._add_up(by_law, free * ((free_shares - _PRONE).T @ by_prone))
+        return {
+            name: (self.posterior[SELECTED:] / factors[name]) @ self.ratios[name].T for name in priors.FITTED
+        }
 
 
 def _own_level(before: Floats, after: Floats, gene: Ints) -> Floats:
@@ -110,21 +235,17 @@ def _own_level(before: Floats, after: Floats, gene: Ints) -> Floats:
 
 
 class _Model:
-    """The state of the fit. ``repeated`` and ``single`` index the changes; the rounds work on the former alone."""
+    """The parameters of a source. The rounds work on its recurrent changes alone, which are in ``blocks``."""
 
     def __init__(self, changes: Changes) -> None:
         self.changes, size = changes, len(changes.gene)
-        self.repeated, self.single = (
-            np.flatnonzero(changes.carriers > 1),
-            np.flatnonzero(changes.carriers == 1),
+        repeated = np.flatnonzero(changes.carriers > 1)
+        genes = changes.gene[repeated]
+        cuts = np.unique(np.searchsorted(genes, genes[_BLOCK::_BLOCK]))
+        self.blocks = local_map(
+            lambda places: _Block(changes.take(places)), np.split(repeated, cuts[cuts > 0])
         )
-        self.k, self.kind = changes.carriers[self.repeated], changes.kind[self.repeated]
-        self.genes, self.gene = np.unique(changes.gene[self.repeated], return_inverse=True)
-        self.gene_kind, self.gene_group = (
-            np.unique(self.gene * len(KINDS) + each, return_inverse=True)[1]
-            for each in (self.kind, _GROUP[self.kind])
-        )
-        cells = (changes.gene * len(EFFECTS) + changes.effect)[self.single]
+        cells = (changes.gene * len(EFFECTS) + changes.effect)[changes.carriers == 1]
         self.singles = np.bincount(cells, minlength=(changes.gene[-1] + 1) * len(EFFECTS)).reshape(
             -1, len(EFFECTS)
         )
@@ -140,168 +261,119 @@ class _Model:
         self.unusual, bases = np.ones(len(KINDS)), self.kinds[: KINDS.index("substitution")]
         self.unusual[: len(bases)] = (1 + bases.mean() / bases) / 2
         self.expected = priors.EXPECTED_FREE * size / (size + priors.SMALL_SOURCE)
-        self.mean = changes.density * changes.rate
-        self.room = sums(changes.kind, self.mean, len(KINDS))
-        self.laws = _free_laws(self.k)
-        # The fit starts with an even share of each recurrent change for each origin but selection, and light tails.
-        steep = self.laws * np.exp(priors.LAWS.sum(axis=1, keepdims=True)) ** 3
-        self.posterior = np.outer(np.arange(5) != SELECTED, np.full(len(self.k), 1 / 4))
-        self.by_law = np.tile(steep / steep.sum(axis=0), (len(_OWN_KINDS), 1, 1))
-        self.anywhere = self.posterior[FREE] / 2
-        self.states = np.zeros((len(self.genes), len(_SELECTED), len(_PRONE)))
+        self.room = sums(changes.kind, changes.mean, len(KINDS))
+        self.genes = np.concatenate([block.genes for block in self.blocks])
         self.weights = dict(priors.WEIGHTS)
         self.singles_ratio = np.array([0, 1, 1]) * np.sqrt(priors.MOST_SINGLES)
 
-    def fit(self, ratios: dict[str, Floats]) -> Fit:
-        tables = {name: np.exp(values[:, self.repeated]) for name, values in ratios.items()}
+    def fit(self) -> list[Fit]:
         for _ in range(ROUNDS):
             self._maximise()
-            self._expect(tables)
-        posterior = np.zeros((len(self.posterior), len(self.mean)))
-        posterior[PASSENGER], posterior[:, self.repeated] = 1, self.posterior
-        self.noisy = self.posterior[ARTEFACT:].sum(axis=0) @ self.k > NOISY * len(self.changes.change)
-        if self.noisy:
-            posterior[:, self.single] = self._singles(ratios)
+            used = local_map(lambda block: block.expect(self), self.blocks)
+            errors = (np.arange(SELECTED, len(self.blocks[0].posterior)) >= ARTEFACT)[:, None]
+            for name in priors.FITTED:
+                usual = self.weights[name] / self.weights[name].sum(axis=1, keepdims=True)
+                self.weights[name] = priors.WEIGHTS[name] + usual * sum(each[name] for each in used) * errors
+        self.states = np.concatenate([block.states for block in self.blocks])
+        _, wrong, self.twice = self._totals().errors
+        self.noisy = wrong.sum() > NOISY * len(self.changes.change)
+        return [self._fit(block.changes, block.posterior, block.ratios) for block in self.blocks]
+
+    def of_singles(self, changes: Chosen, ratios: dict[str, Floats]) -> Fit:
+        return self._fit(changes, self._singles(changes, ratios), ratios)
+
+    def _fit(self, changes: Chosen, posterior: Floats, ratios: dict[str, Floats]) -> Fit:
         genes = np.zeros((2, len(self.singles)))
         genes[:, self.genes] = (
             self.states.sum(axis=1) @ _PRONE_TO_ARTEFACTS,
             self.states[:, 1:].sum(axis=(1, 2)),
         )
-        prone, driver = genes[:, self.changes.gene]
-        again = self._again(slice(None))
+        prone, driver = genes[:, changes.gene]
+        again = self.again(changes)
         fewer = np.log1p(posterior[FREE].sum(axis=0) / posterior[PASSENGER]) / -np.log(again)
-        chance = 1 + _bounded(self.changes.carriers - 1, again) - fewer
-        chance = np.maximum(chance, 1 + priors.USUALLY_MUTABLE * self.mean)
-        return Fit(
-            posterior,
-            chance,
-            self._reach(slice(None)),
-            ratios,
-            prone,
-            driver,
-            self.kind_ratio[ARTEFACT - MUTABLE],
-        )
+        chance = 1 + _bounded(changes.carriers - 1, again) - fewer
+        chance = np.maximum(chance, 1 + priors.USUALLY_MUTABLE * changes.mean)
+        kind_ratio = self.kind_ratio[ARTEFACT - MUTABLE]
+        return Fit(changes, posterior, chance, self.reach(changes), ratios, prone, driver, kind_ratio)
 
-    def _again(self, rows: Ints | slice, times: float = 1) -> Floats:
-        odds = times * self.mean[rows] * self.overdispersion[self.changes.kind[rows]]
+    def again(self, changes: Changes, times: float = 1) -> Floats:
+        odds = times * changes.mean * self.overdispersion[changes.kind]
         return odds / (1 + odds)
 
-    def _reach(self, rows: Ints | slice) -> Floats:
-        return self._again(rows, priors.MOST_MUTABLE) ** (self.changes.carriers[rows] - 2.0)
+    def reach(self, changes: Changes) -> Floats:
+        return self.again(changes, priors.MOST_MUTABLE) ** (changes.carriers - 2.0)
 
-    def _maximise(self) -> None:
-        """Each origin's numbers of carriers and kinds of change, and how common it is.
-
-        A change is held against what the other genes show, so that a driver's hotspots cannot accuse each other.
-        """
-        k, kind, group = self.k, self.kind, _GROUP[self.kind]
-        passenger, free = self.posterior[PASSENGER] + self.posterior[MUTABLE], self.posterior[FREE]
-        repeats = sums(kind, passenger * (k - 1), len(KINDS))
-        room = self.room - sums(kind, (1 - passenger) * self.mean[self.repeated], len(KINDS))
-        self.overdispersion = np.minimum(
-            (repeats + PRIOR_CHANGES) / (room + PRIOR_CHANGES), priors.MOST_DISPERSION
+    def _totals(self) -> _Totals:
+        return _Totals(
+            *(np.sum(each, axis=0) for each in zip(*(block.totals for block in self.blocks), strict=True))
         )
 
-        own = free * _OWN_KINDS
+    def _maximise(self) -> None:
+        """Each origin's numbers of carriers and kinds of change, and how common it is."""
+        totals = self._totals()
+        self.overdispersion = np.minimum(
+            (totals.repeats + PRIOR_CHANGES) / (self.room - totals.room + PRIOR_CHANGES),
+            priors.MOST_DISPERSION,
+        )
         usual = (self.kinds + _GROUP / _GROUP.sum() * np.where(_OWN_KINDS, 1, _GROUP @ self.kinds)) / 2
-        kinds = _by_cell(own, kind, len(KINDS)) + priors.USUAL_KINDS * usual
-        self.kind_ratio = kinds / kinds.sum(axis=1, keepdims=True) / self.kinds
-        within = kinds[:, kind] - _by_cell(own, self.gene_kind)[:, self.gene_kind]
-        within /= _by_cell(kinds, _GROUP)[:, group] - _by_cell(own, self.gene_group)[:, self.gene_group]
+        self.free_kinds = totals.kinds + priors.USUAL_KINDS * usual
+        self.kind_ratio = self.free_kinds / self.free_kinds.sum(axis=1, keepdims=True) / self.kinds
 
-        members = self.by_law * free[:, None, :]
-        counts = _by_cell(members, group, 2) + self.expected / 2 * priors.LAW_SHARES[:, None]
-        others = counts[:, :, group] - _by_cell(members, self.gene_group)[:, :, self.gene_group]
-        carriers = others * self.laws
-        self.by_law = carriers / carriers.sum(axis=1, keepdims=True)
-        singles = self.singles_ratio * (counts.sum(axis=2) @ _free_laws(np.array([2]))[:, 0])
-        total = counts.sum(axis=(1, 2)) + singles
-        self.once = singles / total
-        self.free = carriers.sum(axis=1) / total[:, None] * within / self.kinds[kind]
-        self.free[0] *= np.where(group, 1, self._reach(self.repeated))
-        self.level = total * (self.anywhere.sum(axis=1) + 1) / (free.sum(axis=1) + 1) / len(self.mean)
+        self.free_laws = totals.laws + self.expected / 2 * priors.LAW_SHARES[:, None]
+        singles = self.singles_ratio * (self.free_laws.sum(axis=2) @ _free_laws(np.array([2]))[:, 0])
+        self.free_total = self.free_laws.sum(axis=(1, 2)) + singles
+        self.once = singles / self.free_total
+        self.level = self.free_total * (totals.anywhere + 1) / (totals.free + 1) / len(self.changes.gene)
         self.level /= max(1, 2 * self.level.sum())
+        self.state_prior = self._state_prior(totals)
 
-    def _signs(self, tables: dict[str, Floats]) -> dict[str, Floats]:
+    def signs(self, tables: dict[str, Floats]) -> dict[str, Floats]:
         """For each kind of evidence, its likelihood ratio under each origin but the passenger."""
         return {
             name: (weights / weights.sum(axis=1, keepdims=True)) @ tables[name]
             for name, weights in self.weights.items()
         }
 
-    def _shares(self) -> tuple[Floats, Floats]:
+    def shares(self) -> tuple[Floats, Floats]:
         """For each proneness state: the share of passengers and selected changes, and that of each free origin."""
         rest = 1 - _PRONE.sum(axis=1)
         return rest * (1 - self.level.sum()), _PRONE + np.outer(rest, self.level)
 
-    def _state_prior(self) -> Floats:
-        """Each gene's log odds of each state. The number of drivers is not fitted, or errors would pass for them.
+    def _state_prior(self, totals: _Totals) -> Floats:
+        """The log odds of each state, for an ordinary gene and for a paralogous one.
 
-        The few paralogous genes are expected to hold as many of those prone to artefacts as all the others do.
+        The number of drivers is not fitted, or errors would pass for them. The few paralogous genes are expected to
+        hold as many of those prone to artefacts as all the others do.
         """
-        scale = np.sqrt((self.changes.tumour.max() + 1) / priors.USUAL_TUMOURS)
+        scale = np.sqrt(len(self.changes.tumours) / priors.USUAL_TUMOURS)
         drivers = np.append(len(self.singles), priors.EXPECTED_DRIVERS * scale)
-        group = self.changes.paralogous[self.genes].astype(np.int64)
         sizes = np.bincount(self.changes.paralogous, minlength=2)[:, None] + 1
-        found = self.states.sum(axis=1)
-        expected = (
-            self.expected + priors.PRONE_PER_ERROR * self.posterior[ARTEFACT:].sum() * _PRONE_TO_ARTEFACTS
-        )
+        expected = self.expected + priors.PRONE_PER_ERROR * totals.errors[0].sum() * _PRONE_TO_ARTEFACTS
         odds = np.where(
             _PRONE_TO_ARTEFACTS,
-            (_by_cell(found.T, group, 2).T + expected / 2) / sizes,
-            (found.sum(axis=0) + expected) / sizes.sum(),
+            (totals.prone + expected / 2) / sizes,
+            (totals.prone.sum(axis=0) + expected) / sizes.sum(),
         )
         odds[:, 0] = 1
-        return np.log(drivers[:, None] * odds[group, None, :])
+        return np.log(drivers[:, None] * odds[:, None, :])
 
-    def _expect(self, tables: dict[str, Floats]) -> None:
-        """The posterior of each gene's state and of each recurrent change's origin."""
-        k, effect = self.k, self.changes.effect[self.repeated]
-        factors, again = self._signs(tables), self._again(self.repeated)
-        shown = np.prod(list(factors.values()), axis=0)
-        somatic, free_shares = self._shares()
-        passenger = np.outer((1 - again) * again ** _bounded(k - 1, again), self.neutral)
-        selected = (
-            self.enrichment.T[effect]
-            * (_selected_law(k, effect) * shown[0] * self.unusual[self.kind])[:, None]
-        )
-        free = self.free * shown[1:]
-        mixed = (passenger + selected)[:, :, None] * somatic + (free_shares @ free).T[:, None, :]
-        # Single calls speak for selection by their effects, and against proneness by not recurring.
-        once = (self.neutral + self.once_selected.T)[:, :, None] * somatic + free_shares @ self.once
-        evidence = np.tensordot(self.singles[self.genes], np.log(once), 1)
-        evidence += np.add.reduceat(np.log(mixed), np.flatnonzero(np.diff(self.gene, prepend=-1)))
-        self.states = softmax(evidence + self._state_prior(), axis=(1, 2))
-        share = self.states[self.gene] / mixed
-        by_driver, by_prone = share @ somatic, share.sum(axis=1)
-        ordinary = [(by_driver * each).sum(axis=1) for each in (passenger, selected)]
-        self.posterior = np.vstack([*ordinary, free * (by_prone @ free_shares).T])
-        self.anywhere = free * (by_prone @ (free_shares - _PRONE)).T
-        errors = (np.arange(SELECTED, len(self.posterior)) >= ARTEFACT)[:, None]
-        for name in priors.FITTED:
-            usual = self.weights[name] / self.weights[name].sum(axis=1, keepdims=True)
-            used = usual * ((self.posterior[SELECTED:] / factors[name]) @ tables[name].T)
-            self.weights[name] = priors.WEIGHTS[name] + used * errors
-
-    def _singles(self, ratios: dict[str, Floats]) -> Floats:
+    def _singles(self, changes: Chosen, ratios: dict[str, Floats]) -> Floats:
         """The posterior of the origin of each change with one carrier, and how many of them are errors."""
-        changes, rows = self.changes, self.single
-        somatic, free_shares = self._shares()
+        somatic, free_shares = self.shares()
         states = np.zeros((len(self.singles), len(_SELECTED), len(_PRONE)))
         states[:, 0, 0], states[self.genes] = 1, self.states
-        gene, kind, by_driver = changes.gene[rows], changes.kind[rows], states @ somatic
-        factors = self._signs({name: np.exp(values[:, rows]) for name, values in ratios.items()})
-        like = np.empty((len(self.posterior), len(rows)))
-        like[PASSENGER] = (by_driver @ self.neutral)[gene] * (1 - self._again(rows))
-        like[SELECTED] = (by_driver @ self.once_selected)[gene, changes.effect[rows]] * self.unusual[kind]
+        gene, kind, by_driver = changes.gene, changes.kind, states @ somatic
+        factors = self.signs(ratios)
+        like = np.empty((len(self.blocks[0].posterior), len(gene)))
+        like[PASSENGER] = (by_driver @ self.neutral)[gene] * (1 - self.again(changes))
+        like[SELECTED] = (by_driver @ self.once_selected)[gene, changes.effect] * self.unusual[kind]
         like[FREE] = (states.sum(axis=1) @ free_shares * self.once).T[:, gene]
         prone = np.flatnonzero((states.sum(axis=1) @ _PRONE_TO_ARTEFACTS > 0.5)[gene])
         before = like[ARTEFACT, prone] / like[:ARTEFACT, prone].sum(axis=0) / self.singles_ratio[1]
         like[FREE] *= self.kind_ratio[:, kind]
         for factor in factors.values():
             like[SELECTED:] *= factor
-        twice = self.posterior[ARTEFACT:] @ (self.k == 2) + self.expected
+        twice = self.twice + self.expected
         for _ in range(FITS):
             ratio = np.clip(like[ARTEFACT:] @ (1 / like.sum(axis=0)) / twice, SMALLEST, priors.MOST_SINGLES)
             like[ARTEFACT:] *= (ratio / self.singles_ratio[1:])[:, None]

@@ -1,14 +1,16 @@
 """The signs that a change may show, each as a likelihood ratio against the behaviour of a passenger.
 
-Every function returns, for each change, the log of the ratio summed over its calls. What a passenger does is measured
-in the source itself. A sign that the input cannot show has a ratio of 1.
+Each sign gives, for some chosen changes, the log of the ratio summed over their calls. What a passenger does is
+measured once, in all the calls of the source. A sign that the input cannot show has a ratio of 1.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Floats, Ints, Mask, sums
-from oncoscale.calls.changes import KINDS, SUBSTITUTIONS, Changes
+from oncoscale.calls.changes import KINDS, SUBSTITUTIONS, Changes, Chosen
 
 #: A tumour's own rates are shrunk to its source's, which count for this many calls.
 POOLED_CALLS = 10
@@ -33,32 +35,172 @@ MANY_READS = 500
 #: Log ratios are cut here, far beyond what a prior can offset, so that their products stay finite.
 _LARGEST = 60
 
-
-def fixed_ratios(changes: Changes) -> dict[str, Floats]:
-    """Patterns x changes, in the order of `PATTERNS`, for the evidence that does not depend on the fit."""
-    return {
-        "normal": _table(changes, *normal_reads(changes)),
-        "population": np.pad(population(changes), ((1, 0), (0, 0))),
-        "neighbours": _table(changes, linked_calls(changes)),
-        "sequence": np.pad([tandem_repeats(changes)], ((1, 0), (0, 0))),
-        "alleles": np.pad([other_alleles(changes)], ((1, 0), (0, 0))),
-    }
+_BLUR = np.exp(-(np.subtract.outer(*[np.arange(len(_MIDDLES))] * 2) ** 2) / 2)
+_BLUR /= _BLUR.sum(axis=1, keepdims=True)
+_VAF = pl.col("vaf") * (1 + (pl.col("size").abs() >= HARD_TO_ALIGN).fill_null(False))
+_FRACTIONS, _READS = _VAF.sqrt(), (_VAF * pl.col("depth")).log1p() / np.log(MANY_READS)
 
 
-def tumour_ratios(changes: Changes, wrong: Floats) -> dict[str, Floats]:
-    """The same for the evidence that compares a call with its tumour's others, each an error with chance ``wrong``."""
-    shares = carrier_shares(changes, 1 - wrong)
-    even = even_carriers(changes, shares)
-    return {
-        "carriers": _table(changes, even, noisy_carriers(changes, shares, wrong), even + one_batch(changes)),
-        "fractions": _table(changes, *allele_fractions(changes, 1 - wrong)),
-    }
+class FixedSigns:
+    """The evidence that does not depend on the fit."""
+
+    def __init__(self, every: Changes) -> None:
+        known, flag = _in_normal(every.calls)
+        self.normal_share = (flag.sum() + 1) / (known.sum() + POOLED_CALLS)
+        self.in_normal = [
+            np.bincount(every.tumour[rows], minlength=len(every.tumours)) for rows in (flag, known)
+        ]
+        frequency = pl.col("population_af")
+        listed = (frequency > 0) | pl.col("known_snp") | pl.col("unconfirmed")
+        self.inherited = [
+            (flag, flag.mean()) for flag in map(every.having, (listed, frequency >= POLYMORPHIC))
+        ]
+        self.in_repeat = every.having(pl.col("repeat"))
+        once = self.in_repeat[(every.kind == KINDS.index("inframe")) & (every.carriers == 1)]
+        self.repeat_share = (once.sum() + 1) / (len(once) + POOLED_CALLS)
+
+    def ratios(self, changes: Chosen) -> dict[str, Floats]:
+        """Patterns x changes, in the order of `PATTERNS`."""
+        return {
+            "normal": _table(changes, *self.normal_reads(changes)),
+            "population": _after_passenger(self.population(changes)),
+            "neighbours": _table(changes, linked_calls(changes)),
+            "sequence": _after_passenger([self.tandem_repeats(changes)]),
+            "alleles": _after_passenger([other_alleles(changes)]),
+        }
+
+    def normal_reads(self, changes: Chosen) -> tuple[Floats, Floats]:
+        """The matched normal has reads of the change in half of the carriers; and in nearly all."""
+        known, flag = _in_normal(changes.calls)
+        # How often the tumour's other calls have such reads.
+        hits, total = (
+            counts[changes.tumour] - own for counts, own in zip(self.in_normal, (flag, known), strict=True)
+        )
+        usual = (hits + POOLED_CALLS * self.normal_share) / (total + POOLED_CALLS)
+        some, every = (changes.total(known * _flagged(flag, usual, share)) for share in (0.5, 1 - STRAY))
+        return some, every
+
+    def population(self, changes: Chosen) -> list[Floats]:
+        """A database of inherited variants lists the change; and it is polymorphic there."""
+        listed, common = (
+            _flagged(flag[changes.places], usual, 1 - STRAY) * (usual > 0) for flag, usual in self.inherited
+        )
+        return [listed, listed + common]
+
+    def tandem_repeats(self, changes: Chosen) -> Floats:
+        """An in-frame indel lies in a tandem repeat."""
+        inframe = changes.kind == KINDS.index("inframe")
+        return inframe * _flagged(self.in_repeat[changes.places], self.repeat_share, 1 - STRAY)
+
+
+class TumourSigns:
+    """The evidence that compares a call with its tumour's others, each an error with chance ``wrong``, if any is."""
+
+    def __init__(self, every: Changes, wrong: Floats | None) -> None:
+        tumours, somatic = len(every.tumours), None if wrong is None else 1 - wrong
+        self.wrong = np.broadcast_to(0.0, len(every.change)) if wrong is None else wrong
+        counts = sums(_kind_cells(every), somatic, tumours * len(KINDS)).reshape(tumours, -1)
+        burden = counts.sum(axis=1, keepdims=True) + 1
+        counts += POOLED_CALLS * (counts.sum(axis=0) + 1) / burden.sum() * np.sqrt(burden / burden.mean())
+        # No process makes splice mutations and no others.
+        counts[:, KINDS.index("splice")] = burden[:, 0]
+        self.by_kind, self.of_kind = counts, counts.sum(axis=0)
+        self.fractions, self.reads = (_Histograms(every, values, somatic) for values in (_FRACTIONS, _READS))
+        # For each call, the errors in other genes: of its tumour, and of all.
+        self.own_errors = self.all_errors = self.wrong
+        if wrong is not None:
+            run = np.cumsum(
+                np.diff(every.call_gene.astype(np.int64) * tumours + every.tumour, prepend=-1) != 0
+            )
+            self.own_errors = np.bincount(every.tumour, wrong)[every.tumour] - np.bincount(run, wrong)[run]
+            self.all_errors = wrong.sum() - np.bincount(every.call_gene, wrong)[every.call_gene]
+
+    def ratios(self, changes: Chosen) -> dict[str, Floats]:
+        """Patterns x changes, in the order of `PATTERNS`."""
+        somatic = 1 - self.wrong[changes.rows]
+        shares = self.carrier_shares(changes, somatic)
+        even = even_carriers(changes, shares)
+        return {
+            "carriers": _table(
+                changes, even, self.noisy_carriers(changes, shares), even + one_batch(changes)
+            ),
+            "fractions": _table(changes, *self.allele_fractions(changes, somatic)),
+        }
+
+    def carrier_shares(self, changes: Chosen, somatic: Floats) -> Floats:
+        """For each call, the chance that a passenger of its kind falls in its tumour.
+
+        That is the tumour's share of the other ``somatic`` calls with the same base change, or of the indels, so that
+        a process that only some tumours have is no error.
+        """
+        cell = _kind_cells(changes)
+        return (self.by_kind.ravel()[cell] - somatic / 2).clip(somatic / 2 + 1e-3) / self.of_kind[
+            cell % len(KINDS)
+        ]
+
+    def noisy_carriers(self, changes: Chosen, shares: Floats) -> Floats:
+        """Tumours carry the change in proportion to their errors in other genes."""
+        own, total = self.own_errors[changes.rows], self.all_errors[changes.rows]
+        return changes.total(np.log((own + 1) / (total + len(changes.tumours)) / shares))
+
+    def allele_fractions(self, changes: Chosen, somatic: Floats) -> list[Floats]:
+        """The fractions are high for their tumours; they are low; they rest on few reads; they lie at a half or at one.
+
+        With u a call's quantile among its tumour's somatic calls, the first three have densities 2u and 4(1 - u)^3.
+        """
+        inherited = np.exp(-(((_MIDDLES - 0.5) / HETEROZYGOUS_SD) ** 2) / 2) * np.diff(_EDGES)
+        inherited *= (1 - HOMOZYGOUS) / inherited.sum()
+        inherited[-1] = HOMOZYGOUS
+        known, at, here, below = self.fractions.of(changes, somatic)
+        counted, _, _, fewer = self.reads.of(changes, somatic)
+        ratios = (
+            (known, 2 * below),
+            (known, 4 * (1 - below) ** 3),
+            (counted, 4 * (1 - fewer) ** 3),
+            (known, inherited[at] / here),
+        )
+        return [
+            sums(changes.change[rows], np.log(STRAY + (1 - STRAY) * ratio), len(changes.gene))
+            for rows, ratio in ratios
+        ]
+
+
+class _Histograms:
+    """Each tumour's smoothed histogram of a value from 0 to 1, in which a call weighs ``somatic``."""
+
+    def __init__(self, every: Changes, values: pl.Expr, somatic: Floats | None) -> None:
+        bins = len(_MIDDLES)
+        # The calls without a value go to a last bin, which is dropped.
+        at = (values * bins).clip(0, bins - 1).fill_nan(None).cast(pl.Int8).fill_null(bins)
+        self.at = every.calls.lazy().select(at).collect().to_series().to_numpy()
+        counts = sums(every.tumour * (bins + 1) + self.at, somatic, len(every.tumours) * (bins + 1))
+        counts = counts.reshape(-1, bins + 1)[:, :bins] @ _BLUR
+        pooled = counts.sum(axis=0) + 1
+        self.counts = counts + POOLED_CALLS * pooled / pooled.sum()
+        self.running, self.totals = self.counts.cumsum(axis=1), self.counts.sum(axis=1)
+
+    def of(self, changes: Chosen, somatic: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+        """The calls that have a value, its bin, and the shares of the tumour's other calls in it and below it."""
+        at = self.at[changes.rows].astype(np.int64)
+        known = np.flatnonzero(at < len(_MIDDLES))
+        at, tumour, weight = at[known], changes.tumour[known], somatic[known]
+        cell, total = tumour * len(_MIDDLES) + at, self.totals[tumour] - weight
+        here, upto = (
+            (table.ravel()[cell] - weight * own.diagonal()[at]) / total
+            for table, own in ((self.counts, _BLUR), (self.running, _BLUR.cumsum(axis=1)))
+        )
+        return known, at, here, upto - here / 2
+
+
+def _after_passenger(ratios: Sequence[Floats] | Floats) -> Floats:
+    """Patterns x changes, after a row for the passenger's pattern."""
+    return np.vstack([np.zeros_like(ratios[0]), ratios])
 
 
 def _table(changes: Changes, *totals: Floats) -> Floats:
-    """Sums over calls as one table, allowing for their correlation, after a row for the passenger's pattern."""
+    """Sums over calls as one table, allowing for their correlation."""
     ratios = np.array(totals) / (1 + CORRELATION * (changes.carriers - 1))
-    return np.pad(ratios.clip(-_LARGEST, _LARGEST), ((1, 0), (0, 0)))
+    return _after_passenger(ratios.clip(-_LARGEST, _LARGEST))
 
 
 def _flagged(flag: Mask | Floats, usual: Floats | float, share: float) -> Floats:
@@ -66,49 +208,27 @@ def _flagged(flag: Mask | Floats, usual: Floats | float, share: float) -> Floats
     return np.where(flag > 0, np.log1p(share * (1 / np.maximum(usual, 1e-9) - 1)), np.log1p(-share))
 
 
-def _tumour_rate(changes: Changes, flag: Mask, known: Mask) -> Floats:
-    """For each call, how often its tumour's other calls have the flag."""
-    pooled = (flag.sum() + 1) / (known.sum() + POOLED_CALLS)
-    hits, total = (np.bincount(changes.tumour, values)[changes.tumour] - values for values in (flag, known))
-    return (hits + POOLED_CALLS * pooled) / (total + POOLED_CALLS)
+def _in_normal(calls: pl.DataFrame) -> tuple[Mask, Mask]:
+    """The calls whose matched normal was read, and those that it has reads of."""
+    normal = pl.col("normal_vaf")
+    known, flag = calls.select(known=normal.is_not_null(), flag=normal > STRAY * pl.col("vaf").fill_null(0))
+    return known.to_numpy(), flag.fill_null(False).to_numpy()
 
 
-def carrier_shares(changes: Changes, somatic: Floats) -> Floats:
-    """For each call, the chance that a passenger of its kind falls in its tumour.
-
-    That is the tumour's share of the other ``somatic`` calls with the same base change, or of the indels, so that
-    a process that only some tumours have is no error.
-    """
-    kind, tumours = changes.kind[changes.change], changes.tumour.max() + 1
-    cell = changes.tumour * len(KINDS) + np.minimum(kind, KINDS.index("slippage"))
-    counts = np.bincount(cell, somatic, tumours * len(KINDS)).reshape(tumours, -1)
-    burden = counts.sum(axis=1, keepdims=True) + 1
-    counts += POOLED_CALLS * (counts.sum(axis=0) + 1) / burden.sum() * np.sqrt(burden / burden.mean())
-    # No process makes splice mutations and no others.
-    counts[:, KINDS.index("splice")] = burden[:, 0]
-    return (counts.ravel()[cell] - somatic / 2).clip(somatic / 2 + 1e-3) / counts.sum(axis=0)[
-        cell % len(KINDS)
-    ]
+def _kind_cells(changes: Changes) -> Ints:
+    """Each call's place in a table of tumours by `KINDS`, in which the indels are one kind."""
+    return changes.tumour * len(KINDS) + np.minimum(changes.kind, KINDS.index("slippage"))[changes.change]
 
 
 def even_carriers(changes: Changes, shares: Floats) -> Floats:
     """Every tumour is as likely to carry the change, whatever its burden."""
-    return changes.total(-np.log(shares * (changes.tumour.max() + 1)))
-
-
-def noisy_carriers(changes: Changes, shares: Floats, wrong: Floats) -> Floats:
-    """Tumours carry the change in proportion to their errors in other genes. A call is one with chance ``wrong``."""
-    tumours = changes.tumour.max() + 1
-    run = np.cumsum(np.diff(changes.call_gene * tumours + changes.tumour, prepend=-1) != 0)
-    own = np.bincount(changes.tumour, wrong)[changes.tumour] - np.bincount(run, wrong)[run]
-    total = wrong.sum() - np.bincount(changes.call_gene, wrong)[changes.call_gene]
-    return changes.total(np.log((own + 1) / (total + tumours) / shares))
+    return changes.total(-np.log(shares * len(changes.tumours)))
 
 
 def one_batch(changes: Changes) -> Floats:
     """The carriers come from one ``batch``, which holds the ``batch_share`` of their cancer type's tumours."""
-    batch, share = (changes.calls[name].to_numpy() for name in ("batch", "batch_share"))
-    if share.min() == 1:
+    batch, share = (changes.tumours[name].to_numpy()[changes.tumour] for name in ("batch", "batch_share"))
+    if (share == 1).all():
         return np.zeros(len(changes.gene))
     cells, cell = np.unique(changes.change * (batch.max() + 1) + batch, return_inverse=True)
     # Were the batch a call's own, the call would gain this much over being a stray one.
@@ -116,74 +236,6 @@ def one_batch(changes: Changes) -> Floats:
     prior = np.log(np.bincount(cell, share) / np.bincount(cell))
     starts = np.flatnonzero(np.diff(cells // (batch.max() + 1), prepend=-1))
     return np.maximum.reduceat(gain + prior, starts) + changes.total(np.log(STRAY) * (share < 1))
-
-
-def allele_fractions(changes: Changes, somatic: Floats) -> list[Floats]:
-    """The fractions are high for their tumours; they are low; they rest on few reads; they lie at a half or at one.
-
-    With u a call's quantile among its tumour's somatic calls, the first three have densities 2u and 4(1 - u)^3.
-    """
-    long = (pl.col("size").abs() >= HARD_TO_ALIGN).fill_null(False)
-    vaf = pl.col("vaf") * (1 + long)
-    fractions, reads = changes.calls.select(
-        vaf.sqrt(), reads=(vaf * pl.col("depth")).log1p() / np.log(MANY_READS)
-    )
-    inherited = np.exp(-(((_MIDDLES - 0.5) / HETEROZYGOUS_SD) ** 2) / 2) * np.diff(_EDGES)
-    inherited *= (1 - HOMOZYGOUS) / inherited.sum()
-    inherited[-1] = HOMOZYGOUS
-    known, at, here, below = _histograms(changes, fractions.to_numpy(), somatic)
-    counted, _, _, fewer = _histograms(changes, reads.to_numpy(), somatic)
-    ratios = (
-        (known, 2 * below),
-        (known, 4 * (1 - below) ** 3),
-        (counted, 4 * (1 - fewer) ** 3),
-        (known, inherited[at] / here),
-    )
-    return [
-        sums(changes.change[rows], np.log(STRAY + (1 - STRAY) * ratio), len(changes.gene))
-        for rows, ratio in ratios
-    ]
-
-
-def _histograms(changes: Changes, values: Floats, somatic: Floats) -> tuple[Ints, Ints, Floats, Floats]:
-    """The calls that have a value from 0 to 1, its bin, and the shares of the tumour's other calls in it and below it.
-
-    A tumour's histogram is smoothed, and each call in it weighs ``somatic``.
-    """
-    known = np.flatnonzero(~np.isnan(values))
-    bins, tumour, weight = len(_MIDDLES), changes.tumour[known], somatic[known]
-    at = np.minimum((values[known] * bins).astype(np.int64), bins - 1)
-    blur = np.exp(-(np.subtract.outer(np.arange(bins), np.arange(bins)) ** 2) / 2)
-    blur /= blur.sum(axis=1, keepdims=True)
-    cell = tumour * bins + at
-    counts = np.bincount(cell, weight, (changes.tumour.max() + 1) * bins).reshape(-1, bins) @ blur
-    pooled = counts.sum(axis=0) + 1
-    counts += POOLED_CALLS * pooled / pooled.sum()
-    total = counts.sum(axis=1)[tumour] - weight
-    here, upto = (
-        (table.ravel()[cell] - weight * own.diagonal()[at]) / total
-        for table, own in ((counts, blur), (counts.cumsum(axis=1), blur.cumsum(axis=1)))
-    )
-    return known, at, here, upto - here / 2
-
-
-def tandem_repeats(changes: Changes) -> Floats:
-    """An in-frame indel lies in a tandem repeat."""
-    shown = changes.total(changes.calls["repeat"].to_numpy()) > 0
-    inframe = changes.kind == KINDS.index("inframe")
-    usual = (shown[inframe & (changes.carriers == 1)].sum() + 1) / (
-        (inframe & (changes.carriers == 1)).sum() + POOLED_CALLS
-    )
-    return inframe * _flagged(shown, usual, 1 - STRAY)
-
-
-def normal_reads(changes: Changes) -> tuple[Floats, Floats]:
-    """The matched normal has reads of the change in half of the carriers; and in nearly all."""
-    normal, vaf = (changes.calls[name].to_numpy() for name in ("normal_vaf", "vaf"))
-    known, flag = ~np.isnan(normal), normal > STRAY * np.nan_to_num(vaf)
-    usual = _tumour_rate(changes, flag, known)
-    some, every = (changes.total(known * _flagged(flag, usual, share)) for share in (0.5, 1 - STRAY))
-    return some, every
 
 
 def linked_calls(changes: Changes) -> Floats:
@@ -206,25 +258,8 @@ def linked_calls(changes: Changes) -> Floats:
     return changes.total(recurrent * _flagged(flag, STRAY, 0.5))
 
 
-def population(changes: Changes) -> tuple[Floats, Floats]:
-    """A database of inherited variants lists the change; and it is polymorphic there."""
-    frequency = pl.col("population_af")
-    flags = changes.calls.select(
-        listed=(frequency > 0) | pl.col("known_snp") | pl.col("unconfirmed"), common=frequency >= POLYMORPHIC
-    ).fill_null(False)
-    listed, common = (changes.total(flag.to_numpy()) > 0 for flag in flags)
-    ratios = [_flagged(flag, flag.mean(), 1 - STRAY) * flag.any() for flag in (listed, common)]
-    return ratios[0], ratios[0] + ratios[1]
-
-
 def other_alleles(changes: Changes) -> Floats:
     """Other tumours have other non-silent changes of the same residue, as at most true hotspots."""
-    changing = changes.effect > 0
-    alleles = np.bincount(changes.residue, changing)[changes.residue]
-    # Two changes of one codon in one tumour are one event.
-    rows, size = np.flatnonzero((changing & (alleles > 1))[changes.change]), changes.tumour.max() + 1
-    pairs = np.unique(changes.residue[changes.change[rows]] * size + changes.tumour[rows])
-    tumours = np.bincount(pairs // size, minlength=len(changing))[changes.residue]
-    flag = (alleles > 1) & (tumours > changes.carriers)
+    usual = -np.expm1(-changes.density[changes.gene])
     # A repeat has many alleles of indels without any selection.
-    return (changes.kind < SUBSTITUTIONS) * _flagged(flag, -np.expm1(-changes.density), 0.5)
+    return (changes.kind < SUBSTITUTIONS) * _flagged(changes.accompanied, usual, 0.5)

@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -107,11 +107,15 @@ def analysis_command(
     def call(**values: Any) -> None:
         samples_in = values.pop("samples_in", None)
         with _job(name, values, [read, function]) as job:
+            from oncoscale.cohort import Cohort
+
             options = {key: value for key, value in job.options(function).items() if key not in READING}
             if takes_matrix:
                 data = _cohort_or_matrix(job, options, samples_in)
             else:
                 data = _cohort_or_catalogue(job) if takes_catalogue else job.cohort()
+            if isinstance(data, Cohort):
+                data = replace(data, disposable=True)
             job.finish(function(data, **options), report=report)
 
     call.__doc__ = inspect.getdoc(inspect.unwrap(function))

@@ -92,6 +92,8 @@ class Cohort:
         The inputs of signatures.
     judge
         What `judged` calls. The reader sets it.
+    disposable
+        Whether nobody keeps the cohort but the analysis that it is given to, which may then empty it to save memory.
     """
 
     mutations: pl.DataFrame
@@ -112,6 +114,7 @@ class Cohort:
     groups: pl.Series | None = None
     processes: ProcessInputs = field(default_factory=ProcessInputs)
     judge: "Callable[[Cohort], Cohort] | None" = None
+    disposable: bool = False
 
     def __repr__(self) -> str:
         return f"Cohort({len(self.samples):,} tumours, {len(self.mutations):,} mutations)"
