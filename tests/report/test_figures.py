@@ -71,7 +71,9 @@ def test_the_main_figure_follows_the_command_and_options(results):
     assert title(results.tables).startswith("Drivers, and")
     assert title(results.tables, gene="tp53") == "TP53"
     assert title(["pairs", "rules"]).startswith("Exclusive")
-    assert title(["samples", "proteins", "drivers", "modules", "module_samples"], "pathways") == "Module 1"
+    assert title(["samples", "proteins", "drivers", "modules", "module_samples"], "pathways").startswith(
+        "Module 1"
+    )
     assert title(["samples", "proteins", "gene_mutations", "hotspots"], "hotspots") == "KRAS"
 
 
@@ -176,7 +178,7 @@ def test_one_gene_neither_fills_nor_saturates_the_gene_set_map():
         group=pl.lit("all"), samples=9, direction=1.0, p="q", represented_by="gene_set"
     )
     drawn = plot({"expression": table}).spec["layer"][0]["encoding"]
-    assert drawn["x"]["scale"]["domain"] == [*(f"TP53:{n}" for n in range(19)), "CDH1"]
+    assert drawn["x"]["scale"]["domain"] == [*(f"TP53 residue {n}" for n in range(19)), "CDH1"]
     assert "ADHESION" in drawn["y"]["scale"]["domain"]
     assert drawn["color"]["scale"]["domain"] == [-3, 0, 3]
 

@@ -91,7 +91,11 @@ def test_sentences_and_figures_give_the_numbers_of_the_table(results):
     )
     tp53, start = row(results, "TP53"), results.survival_curves.filter(feature="TP53", time=0)
     assert start["at_risk"].to_list() == [tp53["samples"], tp53["other_samples"]]
-    for name, words in (("TP53", "TP53"), ("KRAS:61", "KRAS residue 61"), ("burden", "mutation burden")):
+    for name, words in (
+        ("TP53", "TP53 mutation"),
+        ("KRAS:61", "KRAS mutation at residue 61"),
+        ("burden", "Mutation burden"),
+    ):
         assert (
             results.plot("survival_curves", gene=name).spec["title"]["text"] == f"{words}: overall survival"
         )

@@ -1,5 +1,7 @@
 """Figures of what a cluster goes with: expression, drug response and tumour type."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -27,6 +29,7 @@ from oncoscale.plots.parts import (
     layer,
     log_p,
     needed,
+    none_found,
     number,
     q_text,
     strength,
@@ -35,28 +38,34 @@ from oncoscale.plots.parts import (
     titled,
     within,
 )
-from oncoscale.plots.words import capital, in_words, part_name, split_name
+from oncoscale.plots.words import capital, group_name, in_words, part_name, short_name, split_name, worded
 
-_PANELS, _BOX_WIDTH = 4, 100
+_PANELS, _BOX_WIDTH = 4, 90
 _FEWEST = 6
 _MAX_GROUPS = 40
-_SPREAD = f"Median, quartiles, and 5th to 95th percentile. Orange: {FOUND_LABEL} against all other samples."
+_SPREAD = (
+    "Median, quartiles, and 5th to 95th percentile of the n samples that were measured. "
+    f"Orange: {FOUND_LABEL} against all others."
+)
 _VOLCANO_WIDTH, _VOLCANO_HEIGHT, _NAMED = 440, 280, 14
 #: Of the genes that fall on one square of this many pixels, a volcano plot draws one.
 _GRAIN = 5
 #: The false discovery rates at which the paper counts associations.
 _STRICT, _LEVELS = 0.01, {"q < 0.01": "#332288", FOUND_LABEL: SKY, REST_LABEL: "#d5dae0"}
+_UP_OR_DOWN = {
+    "expr": "datum.direction > 0 ? 'triangle-up' : datum.direction < 0 ? 'triangle-down' : 'circle'"
+}
 _LENGTHS = {"1 residue": 1, "2–10": 10, "11–50": 50, "51–200": 200, "over 200": 10**6}
-#: Spells out a feature's name on an axis, in Vega's expression language.
-_SPELT_OUT = (
-    "replace(replace(replace(replace(datum.label, /:outside$/, ' outside clusters'), /:3D-/, ' 3D cluster at '), "
-    "/:/, ' '), /[|]/g, ' or ')"
-)
 
 
 def main_group(rows: pl.DataFrame) -> str:
     """The whole cohort if the rows have it, else the group of the first."""
     return WHOLE_COHORT if (rows["group"] == WHOLE_COHORT).any() else rows["group"][0]
+
+
+def _only_within(group: str, asked: str | None) -> str:
+    """A warning for a figure of one group where the whole cohort was expected."""
+    return f"This is {group_name(group)} alone, not the whole cohort." * (not asked and group != WHOLE_COHORT)
 
 
 def box_label(feature: str) -> str:
@@ -76,7 +85,8 @@ def volcano(
     rows = needed(tables, "expression_genes", gene=gene, group=group, feature=feature, gene_set=WHOLE_COHORT)
     if (rows := rows.drop_nulls("effect")).is_empty():
         raise NothingToDraw("there is nothing to draw: these results have no effects of single genes")
-    rows = rows.filter(group=(group := main_group(rows)))
+    asked, group = group, main_group(rows)
+    rows = rows.filter(group=group)
     feature = rows.sort(pl.col("kind") != "gene", maintain_order=True)["feature"][0]
     found = rows.filter(feature=feature).select("target", "effect", "p", "q", "own", side="direction")
     rest = table(tables, "expression_background", group=group, feature=feature).drop_nulls("effect")
@@ -99,19 +109,20 @@ def volcano(
     points = points.filter(pl.struct(pl.col("x", "y") // _GRAIN, "side").is_first_distinct())
     named = points.drop_nulls("q").head(3 * _NAMED).select("x", "y", "target").rows()
     dots = layer(
-        points.reverse().select("target", "side", pl.col("effect", "strength", "q").round_sig_figs(3)),
+        points.reverse().select("target", "side", "q", pl.col("effect", "strength").round_sig_figs(3)),
         {"type": "circle", "size": 26, "opacity": 0.75},
         x=number("effect", "Difference in mean expression", scale={"domain": [-reach, reach], "nice": False}),
         y=number("strength", "−log10 p", scale={"domain": [0, top], "nice": False}),
         color=colours("side", {sides["down"]: BLUE, sides["up"]: VERMILION, REST_LABEL: GREY}),
-        tooltip=tips("target", "effect", "q"),
+        tooltip=tips("q", target="Gene", effect="Difference"),
     )
     chart = {"layer": [dots, point_labels(named, _VOLCANO_WIDTH, most=_NAMED, clear=4)]}
     return titled(
         chart | {"width": _VOLCANO_WIDTH, "height": _VOLCANO_HEIGHT},
         f"Expression with {in_words(feature)}{within(group)}",
         f"{counted(len(found), 'gene')} at {FOUND_LABEL}, and a sample of the rest. For counts, TPM or log2 values, "
-        "x is a log2 fold change.",
+        "the difference is a log2 fold change.",
+        _only_within(group, asked),
     )
 
 
@@ -119,8 +130,11 @@ def expression_by_cluster(tables: Tables, *, gene: str | None = None, group: str
     """The expression of a gene and of its strongest targets, in the tumours of each of its clusters."""
     gene = needed(tables, "expression_levels", gene=gene, group=group)["gene"][0]
     rows = needed(tables, "expression_levels", gene=gene, group=group)
-    rows = rows.filter(group=(group := main_group(rows))).with_columns(axis=pl.lit("Expression"))
-    return titled(_boxes(rows, "target"), f"Expression by mutation of {gene}{within(group)}", _SPREAD)
+    shown = main_group(rows)
+    boxes = _boxes(rows.filter(group=shown).with_columns(axis=pl.lit("Expression")), "target")
+    return titled(
+        boxes, f"Expression by mutation of {gene}{within(shown)}", _SPREAD, _only_within(shown, group)
+    )
 
 
 def drug_response(tables: Tables, *, gene: str | None = None, drug: str | None = None) -> Spec:
@@ -159,7 +173,7 @@ def _boxes(rows: pl.DataFrame, panel: str) -> Spec:
         maintain_order=True
     )
     y = category("label", scale={"domain": labels.to_list()})
-    text = {"type": "text", "align": "left", "fontSize": 9, "lineBreak": "\n", "lineHeight": 10, "dy": -4}
+    text = {"type": "text", "align": "left", "fontSize": 10, "lineBreak": "\n", "lineHeight": 11, "dy": -5}
     panels: list[Spec] = []
     for (name,), part in rows.group_by(panel, maintain_order=True):
         at = y | {"axis": None if panels else BARE | {"labelLimit": 170}}
@@ -167,7 +181,7 @@ def _boxes(rows: pl.DataFrame, panel: str) -> Spec:
             "title": part["axis"][0].split("\n")
         }
         box = {"x": x | {"field": "lower_quartile"}, "x2": {"field": "upper_quartile"}, "y": at}
-        told = tips("feature", "samples", "median", "q")
+        told = tips("median", "q", label="Mutation", samples="Samples measured")
         layers = [
             layer(None, {"type": "rule", "color": INK}, x=x, x2={"field": "high"}, y=at),
             layer(None, {"type": "bar", "size": 12}, **box, color=category("fill", scale=None), tooltip=told),
@@ -191,7 +205,7 @@ def _boxes(rows: pl.DataFrame, panel: str) -> Spec:
                 "data": data(part.drop("axis", "gene", panel)),
                 "layer": layers,
                 "width": _BOX_WIDTH,
-                "height": {"step": 25},
+                "height": {"step": 27},
             }
         )
     return {"hconcat": panels, "spacing": 8}
@@ -202,7 +216,8 @@ def gene_set_heat_map(
 ) -> Spec:
     """Features against the gene sets that go up or down most with them; optionally of one gene."""
     rows = needed(tables, "expression", gene=gene, group=group)
-    rows = rows.filter(group=(group := main_group(rows)))
+    asked, group = group, main_group(rows)
+    rows = rows.filter(group=group)
     sets = rows.filter(pl.col("gene_set") != WHOLE_COHORT)
     rows = sets if len(sets) else rows.with_columns(gene_set=pl.lit("all genes"))
     features = _leading(rows, "feature", 20, turns="gene")
@@ -222,11 +237,17 @@ def gene_set_heat_map(
         },
         legend={"values": [-reach, 0, reach], "direction": "horizontal", "format": "d"},
     )
-    cells = _heat_map(rows, {"feature": features, "gene_set": shown}, shade, "samples", "direction", "p")
-    title = f"Expression of gene sets by {f'mutation of {gene}' if gene else 'alteration'}{within(group)}"
-    return titled(
-        cells, title, f"Orange: higher with the alteration. Blue: lower. A dot marks {FOUND_LABEL}."
+    cells = _heat_map(
+        rows,
+        {"feature": features, "gene_set": shown},
+        shade,
+        samples="Tumours with expression",
+        direction="Mean z",
+        p="p",
     )
+    title = f"Expression of gene sets by {f'mutation of {gene}' if gene else 'alteration'}{within(group)}"
+    about = f"Orange: higher with the alteration. Blue: lower. Marks have {FOUND_LABEL}, and point up or down likewise."
+    return titled(cells, title, about, none_found(rows), _only_within(group, asked))
 
 
 def enrichment(tables: Tables, *, top: int = 25) -> Spec:
@@ -236,8 +257,19 @@ def enrichment(tables: Tables, *, top: int = 25) -> Spec:
     features = _leading(rows, "feature", top, turns="gene")
     rows = rows.filter(pl.col("feature").is_in(features)).with_columns(strength=log_p("q"))
     shade = strength("−log10 q", rows["strength"])
-    cells = _heat_map(rows, {"group": groups, "feature": features}, shade, "samples", "assayed")
-    return titled(cells, "Alterations that are commoner in one group", f"A dot marks {FOUND_LABEL}.")
+    cells = _heat_map(
+        rows,
+        {"group": groups, "feature": features},
+        shade,
+        samples="Tumours with it",
+        assayed="Tumours assayed",
+    )
+    return titled(
+        cells,
+        "Alterations that are commoner in one group",
+        f"The darker, the stronger the evidence. A dot marks {FOUND_LABEL}.",
+        none_found(rows),
+    )
 
 
 def _leading(rows: pl.DataFrame, column: str, most: int, *, turns: str) -> list[str]:
@@ -265,20 +297,31 @@ def _leading(rows: pl.DataFrame, column: str, most: int, *, turns: str) -> list[
     )
 
 
-def _heat_map(rows: pl.DataFrame, axes: dict[str, list[str]], shade: Spec, *told: str) -> Spec:
+def _heat_map(rows: pl.DataFrame, axes: dict[str, list[str]], shade: Spec, **told: str) -> Spec:
     """Shaded cells, dotted where q passes. ``axes`` has the values to show across, and then down."""
     (x, across), (y, down) = axes.items()
     cells = rows.filter(pl.col(x).is_in(across), pl.col(y).is_in(down))
     cells = cells.select(*dict.fromkeys([x, y, *told, shade["field"], "q"]), found=FOUND)
-    at: Spec = {
-        "x": category(x, scale={"domain": across}, axis=BARE | {"labelAngle": -45, "labelLimit": 190}),
-        "y": category(y, scale={"domain": down}, axis=BARE | {"labelLimit": 380}),
-        "tooltip": tips(x, y, *told, "q"),
+    words: dict[str, Callable[[str], str]] = {
+        "feature": short_name,
+        "group": group_name,
+        "gene_set": lambda name: name,
     }
-    at["x" if x == "feature" else "y"]["axis"]["labelExpr"] = _SPELT_OUT
+    cells = cells.with_columns(worded(name, words[name]) for name in axes if name != "gene_set")
+    slanted = BARE | {"labelAngle": -45, "labelLimit": 190}
+    at: Spec = {
+        "x": category(x, scale={"domain": list(map(words[x], across))}, axis=slanted),
+        "y": category(y, scale={"domain": list(map(words[y], down))}, axis=BARE | {"labelLimit": 380}),
+        "tooltip": tips(x, y, **told, q="q"),
+    }
     layers = [
         layer(None, {"type": "rect", "stroke": "white"}, **at, color=shade),
-        layer(None, DOT, {"filter": "datum.found"}, **at),
+        layer(
+            None,
+            DOT | {"type": "point", "filled": True, "size": 44, "shape": _UP_OR_DOWN},
+            {"filter": "datum.found"},
+            **at,
+        ),
     ]
     return {"data": data(cells), "layer": layers, "width": {"step": 20}, "height": {"step": 17}}
 
@@ -288,14 +331,17 @@ def cluster_shares(tables: Tables) -> Spec:
     bars = layer(
         needed(tables, "cluster_shares")
         .sort("share", "group", descending=[True, False], nulls_last=True)
-        .head(_MAX_GROUPS),
+        .head(_MAX_GROUPS)
+        .with_columns(worded("group", group_name)),
         {"type": "bar", "color": BLUE},
         x=number("share", "Mutations in clusters", axis={"format": "%", "tickCount": 4}),
         y=category("group"),
-        tooltip=tips("group", "in_clusters", "mutations"),
+        tooltip=tips("group", "share", mutations="Mutated genes", in_clusters="In a cluster"),
     )
     return titled(
-        bars | {"width": 300, "height": {"step": 15}}, "Share in clusters", "Over the genes that have one."
+        bars | {"width": 300, "height": {"step": 15}},
+        "Share of mutations that lie in clusters",
+        "Of each group's mutations in the genes that have a cluster.",
     )
 
 
@@ -315,11 +361,13 @@ def cluster_associations(tables: Tables) -> Spec:
     )
     by_length = best.sort("size").with_columns(row=pl.lit(pl.Series(list(_LENGTHS))).gather("size"))
     stronger = (
-        pl.when(pl.col("p") < pl.col("p_any")).then(pl.lit("beats its gene")).otherwise(pl.lit("does not"))
+        pl.when(pl.col("p") < pl.col("p_any"))
+        .then(pl.lit("clearer than its gene"))
+        .otherwise(pl.lit("not clearer"))
     )
     found = rows.filter(FOUND).with_columns(level=level, row=stronger).sort("row")
     parts = (
-        (best.sort("group").with_columns(row="group"), "Clusters, by group"),
+        (best.sort("group").with_columns(row=worded("group", group_name)), "Clusters, by group"),
         (by_length, "Clusters, by length"),
         (found, "Associations of clusters"),
     )
@@ -330,7 +378,7 @@ def cluster_associations(tables: Tables) -> Spec:
     return titled(
         {"vconcat": panels},
         "Clusters that go with expression",
-        "A cluster counts once in each group. It beats its gene if its p is below that of any mutation.",
+        "A cluster counts once in each group. It is clearer than its gene if it has the smaller p of the two.",
     )
 
 
@@ -344,7 +392,7 @@ def _stacked(rows: pl.DataFrame, title: str, across: str) -> Spec:
         y=category("row"),
         color=colours("found", _LEVELS),
         order=number("level"),
-        tooltip=tips("row", "found", "count"),
+        tooltip=tips("count", row="Kind", found="Evidence"),
     )
     return bars | {
         "title": {"text": title, "fontSize": 11, "frame": "group"},
@@ -364,7 +412,7 @@ def association_replication(tables: Tables) -> Spec:
             continue
         held = pl.when(verdict).then(pl.lit("held")).otherwise(pl.lit("did not hold"))
         points = judged.select(
-            "feature", "target", held=held, own=log_p("p"), other=log_p(column).fill_null(0)
+            worded("feature"), "target", held=held, own=log_p("p"), other=log_p(column).fill_null(0)
         )
         scale = {"domain": [0, (top := points.select("own", "other").to_numpy().max())]}
         points = points.filter(pl.struct(pl.col("own", "other") // (top / 100), "held").is_first_distinct())

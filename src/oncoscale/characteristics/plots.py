@@ -118,9 +118,9 @@ def correlations(tables: Tables) -> Spec:
     colour = number("rho", "ρ", scale=scale, legend={"direction": "horizontal", "values": [-1, 0, 1]})
     layers = [
         layer(None, {"type": "rect", "stroke": "white"}, **at, color=colour),
-        layer(None, {"type": "text", "fontSize": 9}, **at, text={"field": "rho", "format": ".2f"}),
+        layer(None, {"type": "text", "fontSize": 10}, **at, text={"field": "rho", "format": ".2f"}),
     ]
-    spec = {"data": data(rows), "layer": layers, "width": {"step": 29}, "height": {"step": 19}}
+    spec = {"data": data(rows), "layer": layers, "width": {"step": 31}, "height": {"step": 19}}
     return titled(spec, "Spearman correlation of gene characteristics")
 
 
@@ -135,7 +135,7 @@ def role_scores(tables: Tables) -> Spec:
             {"type": "bar", "color": BLUE},
             x=number("mean_z", "Mean Z"),
             y=y,
-            tooltip=tips("genes", "mean_z", "p"),
+            tooltip=tips("genes", "p", mean_z="Mean Z"),
         ),
         layer(None, {"type": "rule", "color": INK}, x=number("low", "Mean Z"), x2={"field": "high"}, y=y),
     ]

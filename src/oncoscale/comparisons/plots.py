@@ -18,7 +18,6 @@ from oncoscale.plots.parts import (
     INK,
     ON_CANVAS,
     VERDICT,
-    VERDICTS,
     VERMILION,
     WIDTH,
     NothingToDraw,
@@ -30,13 +29,16 @@ from oncoscale.plots.parts import (
     data,
     layer,
     needed,
+    none_found,
     number,
+    p_text,
     percent,
     q_text,
     table,
     titled,
+    verdicts,
 )
-from oncoscale.plots.words import capital, group_name
+from oncoscale.plots.words import capital, group_name, short_name, worded
 
 _MOST_PANELS, _MOST_BOXES = 4, 30
 _PER_MEGABASE = "Non-silent mutations per megabase"
@@ -78,22 +80,22 @@ def odds_ratios(tables: Tables, *, group: str | None = None, top: int = 20) -> S
         raise NothingToDraw(f"there is nothing to draw: no odds ratios{f' for group {group}' * bool(group)}")
     rows = rows.head(top).sort("odds_ratio", descending=True, maintain_order=True)
     cells, own, other = rows.to_dicts(), group_name(group or "its group"), group_name(other)
-    names = [
-        row["genes"].replace(";", " and ") + f" in {group_name(row['group'])}" * (group is None)
-        for row in cells
-    ]
+    names = [short_name(row["genes"]) + f" in {group_name(row['group'])}" * (group is None) for row in cells]
     columns = {
-        own: [percent(row["frequency"]) for row in cells],
-        other + " " * (other == own): [percent(row["other_frequency"]) for row in cells],
+        capital(own): [percent(row["frequency"]) for row in cells],
+        capital(other) + " " * (other == own): [percent(row["other_frequency"]) for row in cells],
         "Odds ratio": [interval_text(row["odds_ratio"], row["low"], row["high"]) for row in cells],
-        "Fisher's p": [f"{row['fisher_p']:.2g}" for row in cells],
-        "q": [f"{row['q']:.2g}" for row in cells],
+        "Fisher's p": [p_text(row["fisher_p"]) for row in cells],
+        "q": [p_text(row["q"]) for row in cells],
     }
     drawn = rows.select("low", "high", "q", name=pl.Series(names), ratio="odds_ratio")
-    about = "Odds ratios, 95% intervals and Fisher's p are of the plain counts. The q-values allow for burden"
+    about = (
+        "Percentages are of the tumours assayed. Odds ratios, 95% intervals and Fisher's p are of the plain "
+    )
+    about += "counts. The q-values allow for mutation burden"
     about += "." if group == THIS_COHORT else " and cancer type."
     title = f"Frequencies in {own if group else 'each group'} against {other}"
-    return titled(forest(drawn, "Odds ratio", ("rarer", "commoner"), columns), title, about)
+    return titled(forest(drawn, "Odds ratio", ("rarer", "commoner"), columns), title, about, none_found(rows))
 
 
 def _members(tables: Tables) -> tuple[pl.Series, list[str]]:
@@ -140,7 +142,7 @@ def group_oncoplots(tables: Tables, *, genes: Sequence[str] = (), top: int = 15)
             grid.row_labels({y: percent(hit / size) for y, hit, size in counts if size}, width + 32, "right")
         )
         if not panels:
-            layers.append(grid.row_labels(dict(rows.select("y", "gene").rows()), -6, "right"))
+            layers.append(grid.row_labels(dict(rows.select("y", worded("gene")).rows()), -6, "right"))
         head = {
             "text": f"{group_name(group)} ({len(own):,})",
             "fontSize": 11,
@@ -151,7 +153,12 @@ def group_oncoplots(tables: Tables, *, genes: Sequence[str] = (), top: int = 15)
     about = "Percentages are of each group's assayed tumours." + " White: not assayed." * (not assayed.all())
     about += f" The {len(shown)} largest of {len(groups):,} groups." * (len(groups) > len(shown))
     title = "Chosen genes in each group" if genes else "The genes that differ most between the groups"
-    return titled({"hconcat": panels, "spacing": 14, **ON_CANVAS}, title, about)
+    return titled(
+        {"hconcat": panels, "spacing": 14, **ON_CANVAS},
+        title,
+        about,
+        "" if genes else none_found(_differences(tables)),
+    )
 
 
 def mirrored_lollipop(tables: Tables, *, gene: str | None = None, group: str | None = None) -> Spec:
@@ -245,8 +252,8 @@ def burden_by_group(tables: Tables) -> Spec:
     )
     about = "Medians and quartiles. Each group is tested against the others, within cancer type and assay."
     about += f" The {len(rows)} largest of {len(every):,} groups." * (len(every) > len(rows))
-    shades = {name: own for name, own in VERDICTS.items() if name in drawn["verdict"]}
-    return titled(_ranges(drawn, colours("verdict", shades)), "Burden in each group", about)
+    about += " In brackets: its tumours."
+    return titled(_ranges(drawn, verdicts(drawn)), "Mutation burden in each group", about)
 
 
 def burden_among_types(tables: Tables) -> Spec:
@@ -266,7 +273,9 @@ def burden_among_types(tables: Tables) -> Spec:
     rows = rows.sort("median", "name", descending=[True, False]).with_columns(pl.col("fill").fill_null(GREY))
     rows = rows.with_columns(text=pl.Series([ratio_text(value) for value in rows["median"]]))
     about = "Medians, with the middle 80% of tumours. Pipelines differ, and panels give more per megabase than exomes."
-    return titled(_ranges(rows, category("fill", scale=None)), "Burden among the atlas's cancer types", about)
+    return titled(
+        _ranges(rows, category("fill", scale=None)), "Mutation burden among the atlas's cancer types", about
+    )
 
 
 FIGURES = (odds_ratios, group_oncoplots, mirrored_lollipop, burden_by_group, burden_among_types)

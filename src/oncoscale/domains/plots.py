@@ -9,22 +9,23 @@ from oncoscale.plots.parts import (
     GREY,
     INK,
     VERDICT,
-    VERDICTS,
     WIDTH,
     Spec,
     Tables,
     category,
-    colours,
     count_axis,
     counted,
     layer,
     needed,
+    none_found,
     number,
     q_text,
     table,
     tips,
     titled,
+    verdicts,
 )
+from oncoscale.plots.words import short_name
 
 _HEIGHT = 190
 
@@ -33,11 +34,16 @@ def domain_enrichment(tables: Tables, *, top: int = 20) -> Spec:
     """The domains that stand out most within their genes: mutations against their expectation."""
     rows = needed(tables, "gene_domains").head(top)
     rows = rows.select(
-        "samples", "count", "expected", "q", name=pl.format("{} {}", "gene", "domain"), verdict=VERDICT
+        "samples",
+        "count",
+        "expected",
+        "q",
+        name=pl.Series([short_name(f"{gene}:{domain}") for gene, domain in rows["gene", "domain"].rows()]),
+        verdict=VERDICT,
     )
     y, title = category("name", axis=BARE), "Missense mutations, up to three on a residue"
     scale = {"type": "sqrt"}
-    bars = {"x": number("count", title, scale=scale), "y": y, "color": colours("verdict", VERDICTS)}
+    bars = {"x": number("count", title, scale=scale, axis={"tickCount": 5}), "y": y, "color": verdicts(rows)}
     layers = [
         layer(
             rows,
@@ -54,7 +60,10 @@ def domain_enrichment(tables: Tables, *, top: int = 20) -> Spec:
     ]
     about = "Ticks mark the expectation, given the gene's total. The scale is by the square root."
     return titled(
-        {"layer": layers, "width": 420, "height": {"step": 17}}, "Domains within their genes", about
+        {"layer": layers, "width": 420, "height": {"step": 17}},
+        "Domains with the most missense mutations for their size",
+        about,
+        none_found(rows),
     )
 
 
@@ -95,14 +104,18 @@ def domain_alignment(tables: Tables, *, group: str | None = None) -> Spec:
         y=number(
             "tumours", "Missense mutations (square-root scale)", scale=heights, axis=count_axis(ceiling)
         ),
-        color=colours("verdict", VERDICTS),
+        color=verdicts(bars),
         tooltip=tips("position", "q", tumours="Missense mutations", members="Most mutated"),
     )
     mutations, genes = int(residues["mutations"].sum()), residues["gene"].n_unique()
     about = f"{counted(mutations, 'missense mutation')} in {counted(genes, 'gene')}"
     about += f"; {q_text(families['q'][0])}." if len(families) else "."
     layers = [chart, point_labels(points, WIDTH, most=named, clear=3)]
-    return titled({"layer": layers, "width": WIDTH, "height": _HEIGHT}, f"The {name} family", about)
+    return titled(
+        {"layer": layers, "width": WIDTH, "height": _HEIGHT},
+        f"Mutations along the {name} domain, over related genes",
+        about,
+    )
 
 
 FIGURES = (domain_enrichment, domain_alignment)

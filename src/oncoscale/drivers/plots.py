@@ -3,6 +3,7 @@
 import polars as pl
 
 from oncoscale.cohort.mutations import CLASSES
+from oncoscale.drivers.tables import CERTAIN
 from oncoscale.plots.parts import (
     BARE,
     BLUE,
@@ -24,19 +25,22 @@ from oncoscale.plots.parts import (
     log_p,
     needed,
     number,
+    p_text,
     strength,
     tips,
     titled,
 )
 
 _ROLES = {"oncogene": VERMILION, "suppressor": BLUE, "unclear": GREY}
+#: A label's lines are parted by a slash.
 _EVIDENCE = {
-    "p_count": "count",
-    "p_cluster": "clustering",
-    "p_fraction": "allele fraction",
-    "p_burden": "burden",
-    "p_severity": "severity",
+    "p_count": "More than/expected",
+    "p_cluster": "In/clusters",
+    "p_fraction": "High allele/fraction",
+    "p_burden": "In quiet/genomes",
+    "p_severity": "Severe/changes",
 }
+_WIDTH = 300
 
 
 def selection(tables: Tables, *, gene: str | None = None) -> Spec:
@@ -46,7 +50,7 @@ def selection(tables: Tables, *, gene: str | None = None) -> Spec:
         {"class": name, "observed": row[f"observed_{name}"] or 0, "expected": row[f"expected_{name}"]}
         for name in CLASSES
     ]
-    at = {"y": category("class", axis=BARE), "tooltip": tips("observed", "expected")}
+    at = {"y": category("class", axis=BARE), "tooltip": tips("expected", observed="Counted")}
     x = number("observed", "Mutations", axis=count_axis(max(count["observed"] for count in counts)))
     layers = [
         layer(None, {"type": "bar", "color": SKY}, x=x, **at),
@@ -56,7 +60,7 @@ def selection(tables: Tables, *, gene: str | None = None) -> Spec:
     return titled(
         spec,
         f"Selection on {row['gene']}",
-        "Bars: counted mutations. Ticks: the expectation without selection.",
+        "Bars: the mutations that the test counted. Ticks: the expectation without selection.",
     )
 
 
@@ -66,6 +70,7 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
     if found.is_empty():
         raise NothingToDraw(f"there is nothing to draw: no gene reaches {FOUND_LABEL}")
     rows = found.head(top)
+    q = [_q(*pair) + ", new" * bool(new) for *pair, new in rows.select("p", "q", "new").rows()]
     y = category("gene", scale={"domain": rows["gene"].to_list()}, axis=BARE)
     grid = {"format": "%", "tickCount": 5, "grid": True, "gridColor": PALE}
     title = "Tumours mutated, with 95% interval"
@@ -73,7 +78,9 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
         "role", scale={"domain": list(_ROLES), "range": ["triangle-up", "triangle-down", "circle"]}
     )
     frequency = {
-        "data": data(rows.select("gene", "role", "samples", "q", pl.col("^frequency.*$"))),
+        "data": data(
+            rows.select("gene", "role", "samples", "assayed", pl.col("^frequency.*$"), said=pl.Series(q))
+        ),
         "layer": [
             layer(
                 None,
@@ -89,10 +96,22 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
                 y=y,
                 color=colours("role", _ROLES),
                 shape=shape,
-                tooltip=tips("gene", "role", "samples", "q"),
+                tooltip=tips("gene", "role", samples="Tumours mutated", assayed="Tumours assayed", said="q"),
+            ),
+            layer(None, {"type": "text", "align": "left", "x": _WIDTH + 12}, y=y, text={"field": "said"}),
+            layer(
+                [{}],
+                {
+                    "type": "text",
+                    "align": "left",
+                    "x": _WIDTH + 12,
+                    "y": -9,
+                    "text": "q",
+                    "fontWeight": "bold",
+                },
             ),
         ],
-        "width": 400,
+        "width": _WIDTH,
         "height": {"step": 17},
     }
     evidence = (
@@ -105,11 +124,14 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
     heat = layer(
         evidence,
         {"type": "rect", "stroke": "white"},
-        x=category("evidence", axis=BARE | {"labelAngle": 0}),
+        x=category(
+            "evidence",
+            axis=BARE | {"labelAngle": 0, "labelExpr": "split(datum.label, '/')", "labelFontSize": 10},
+        ),
         y=y | {"axis": None},
         color=strength("Evidence, −log10 p", evidence["strength"], most=20),
-        tooltip=tips("gene", "evidence", "p"),
-    ) | {"width": {"step": 66}, "height": {"step": 17}}
+        tooltip=tips("gene", "p"),
+    ) | {"width": {"step": 56}, "height": {"step": 17}}
     about = f"The first {top} of {len(found):,} genes" if len(found) > top else "Genes"
     return titled(
         {
@@ -117,8 +139,16 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
             "resolve": {"scale": {"color": "independent", "shape": "independent"}},
         },
         "Drivers",
-        f"{about} with {FOUND_LABEL}, strongest first.",
+        f"{about} with {FOUND_LABEL}, strongest first. The darker a cell, the more the gene's mutations show that "
+        "sign of selection."
+        + " New: a driver in no other cancer type of the atlas."
+        * bool(rows["new"].any()),
     )
+
+
+def _q(p: float | None, q: float) -> str:
+    """A q that rests on the least p is a bound."""
+    return "<" * (p is not None and p <= CERTAIN) + p_text(q).removeprefix("<")
 
 
 FIGURES = (drivers, selection)

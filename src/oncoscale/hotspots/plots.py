@@ -10,7 +10,6 @@ from oncoscale.plots.parts import (
     GREY,
     SKY,
     VERDICT,
-    VERDICTS,
     VERMILION,
     Spec,
     Tables,
@@ -24,6 +23,7 @@ from oncoscale.plots.parts import (
     percent,
     tips,
     titled,
+    verdicts,
 )
 
 
@@ -35,7 +35,7 @@ def _binned(values: pl.Expr) -> pl.Expr:
 def _bin_axis(field: str, title: str, lows: pl.Series, **axis: Any) -> Spec:
     """An axis of every bin from the lowest to the highest."""
     first, last = (int(low).bit_length() - 1 for low in lows.sort()[[0, -1]])
-    label = "datum.value < 2 ? '1' : datum.value + '-' + (2 * datum.value - 1)"
+    label = "datum.value < 2 ? '1' : datum.value + '–' + (2 * datum.value - 1)"
     scale = {"domain": [2**power for power in range(first, last + 1)], "reverse": field == "row"}
     return category(field, title, scale=scale, axis={"labelExpr": label, **axis})
 
@@ -51,7 +51,7 @@ def cluster_sizes(tables: Tables) -> Spec:
         encoding = {
             "x": _bin_axis("low", title, bars["low"], labelAngle=-45),
             "y": number("clusters", "Clusters", axis=count_axis(bars["clusters"].to_numpy().max())),
-            "color": colours("verdict", VERDICTS),
+            "color": verdicts(bars),
         }
         panels.append(layer(bars, {"type": "bar"}, **encoding) | {"width": 290, "height": 170})
     about = f"{counted(len(clusters), 'cluster')} in {counted(clusters['gene'].n_unique(), 'gene')}"
@@ -80,7 +80,9 @@ def cluster_validation(tables: Tables) -> Spec:
     fitted = colours("half", {"half 1": BLUE, "half 2": VERMILION}, "Gene's mixture from")
     scatter = [
         layer([{"own": end, "held_out": end} for end in ends], {"type": "line", "color": GREY}, **at),
-        layer(genes, {"type": "circle", "size": 22}, **at, color=fitted, tooltip=tips("gene")),
+        layer(
+            genes, {"type": "circle", "size": 22}, **at, color=fitted, tooltip=tips("gene", half="Fitted to")
+        ),
     ]
     (across, length), (down, mutations) = _SIZES.items()
     cells = (
@@ -105,7 +107,10 @@ def cluster_validation(tables: Tables) -> Spec:
     ]
     panels = [{"layer": layers, "width": 280, "height": 250} for layers in (scatter, grid)]
     share = percent(int(clusters["conserved"].sum()) / len(clusters))
-    about = f"{share} of {counted(len(clusters), 'cluster')} are conserved in the other half. Cells count clusters."
+    about = (
+        f"Of {counted(len(clusters), 'cluster')} found in half of the tumours, {share} are conserved in the other. "
+        "Left: a gene near the line is fitted as well there. Right: cells count clusters."
+    )
     resolve = {"legend": {"color": "independent", "fill": "independent"}}
     return titled({"hconcat": panels, "resolve": resolve}, "Cross-validation of clusters", about)
 

@@ -14,10 +14,12 @@ from oncoscale.plots.parts import (
     CORNERS,
     GREEN,
     GREY,
+    INK,
     ON_CANVAS,
     ORANGE,
     PALE,
     SKY,
+    STAGES,
     Spec,
     Tables,
     category,
@@ -29,21 +31,20 @@ from oncoscale.plots.parts import (
     palette,
     percent,
     pixels,
+    q_text,
     table,
     tips,
     titled,
     within,
 )
+from oncoscale.plots.words import group_name, listed, short_name
 
 _MAX_EDGES = 120
 #: An edge outside the modules is left out below this weight.
 _FAINT = 0.15
-_OVERLAP = {"the module's only event": BLUE, "overlap with another": ORANGE}
-_IN_MATRIX = {
-    "the tumour's only module": BLUE,
-    "the module's only event": SKY,
-    "overlap within the module": ORANGE,
-}
+_OVERLAP = {"the tumour's only one": BLUE, "with another of the module": ORANGE}
+_IN_MATRIX = {"the tumour's only one": BLUE, "with another module": SKY, "with another of its module": ORANGE}
+_OTHER_GROUPS = "other or unknown"
 _SHAPES = ("square", "diamond", "triangle-up", "triangle-down", "cross", "triangle-right", "triangle-left")
 #: The colours of a track. Further subtypes are grey.
 _SUBTYPES = ("#332288", GREEN, "#cc79a7", "#f0e442", "#882255", "#44aa99", "#999933", "#1f2933")
@@ -71,23 +72,27 @@ def module_oncoprint(tables: Tables, *, module: int = 1, group: str = WHOLE_COHO
             _cells(events, order),
             len(order),
             color=colours("state", _OVERLAP),
-            tooltip=tips("sample", "feature"),
+            tooltip=tips("sample", "alteration"),
         ),
     ]
+    share = percent(about["coverage"] / about["samples"])
     text = (
-        f"Covers {about['coverage']:,} of {counted(about['samples'], 'tumour')} "
-        f"({percent(about['coverage'] / about['samples'])}). Overlap {about['overlap']:,}"
+        f"{about['coverage']:,} of {counted(about['samples'], 'tumour')} ({share}) have one of these. "
+        f"They overlap {counted(about['overlap'], 'time')}"
     )
     if about["expected_overlap"] is not None:
         text += f", against {about['expected_overlap']:,.1f} expected"
     if about["p"] is not None:
-        text += f"; p = {about['p']:.2g}"
+        text += f"; {q_text(about['p'], 'p')}"
+    text += ". Each column is a tumour, and the numbers count them"
     if known is None:
         text += ". Pale: without the event, or not assayed for it"
     elif not known.all():
         text += ". White: not assayed"
     return titled(
-        _framed(layers, names, altered, tumours, order), f"Module {module}{within(group)}", text + "."
+        _framed(layers, names, altered, tumours, order),
+        f"Module {module}{within(group)}: {listed(map(short_name, names), 'or')}",
+        text + ".",
     )
 
 
@@ -105,7 +110,7 @@ def module_matrix(tables: Tables, *, group: str = WHOLE_COHORT, top: int = 8) ->
     events = events.with_columns(
         state=pl.when(~pl.col("alone"))
         .then(overlap)
-        .when(pl.len().over("sample") > 1)
+        .when(pl.col("feature").n_unique().over("sample") > 1)
         .then(single)
         .otherwise(only)
     )
@@ -136,11 +141,12 @@ def module_matrix(tables: Tables, *, group: str = WHOLE_COHORT, top: int = 8) ->
                 len(order),
                 span=span,
                 color=colours("state", _IN_MATRIX),
-                tooltip=tips("sample", "feature"),
+                tooltip=tips("sample", "alteration"),
             )
         )
     head = f"{len(modules)} modules, on alternate grounds, cover" if len(modules) > 1 else "One module covers"
     text = f"{head} {covered:,} of {counted(size, 'tumour')} ({percent(covered / size)})."
+    text += " Each column is a tumour, and the numbers count them."
     if len(cells.filter(gain | loss)):
         text += " Upper half: amplification. Lower half: deletion."
     which = (
@@ -175,7 +181,10 @@ def _subtype_ranks(tumours: pl.DataFrame) -> NDArray[np.number]:
 
 def _cells(events: pl.DataFrame, order: NDArray[np.int64]) -> pl.DataFrame:
     drawn = events.join(pl.DataFrame({"tumour": order}).with_row_index("x"), on="tumour")
-    return drawn.select("x", "sample", "feature", "state", y=pl.col("row") * grid.ROW).sort("y", "x")
+    names = pl.col("feature").replace({name: short_name(name) for name in drawn["feature"].unique()})
+    return drawn.select("x", "sample", "feature", "state", alteration=names, y=pl.col("row") * grid.ROW).sort(
+        "y", "x"
+    )
 
 
 def _framed(
@@ -186,26 +195,27 @@ def _framed(
     order: NDArray[np.int64],
 ) -> Spec:
     """A grid's layers with each row's name and count, and above them a track of the subtypes if there are several."""
-    width, labels = grid.grid_width(len(order)), {row * grid.ROW: name for row, name in enumerate(names)}
+    width, labels = (
+        grid.grid_width(len(order)),
+        {row * grid.ROW: short_name(name) for row, name in enumerate(names)},
+    )
     counts = {top: f"{n:,}" for top, n in zip(labels, altered.sum(axis=1), strict=True)}
-    if (
-        len(
-            subtypes := tumours["subtype"]
-            .drop_nulls()
-            .value_counts()
-            .sort("count", "subtype", descending=[True, False])
+    sizes = tumours["subtype"].drop_nulls().value_counts()
+    subtypes = sizes.sort("count", "subtype", descending=[True, False])["subtype"].to_list()
+    if len(subtypes) > 1:
+        own = [name for name in subtypes if name != "unknown"]
+        shades = [STAGES[name] for name in own] if set(own) <= set(STAGES) else _SUBTYPES
+        fills = dict(sorted(zip(own, shades, strict=False)))
+        shown = pl.col("subtype").replace_strict(
+            list(fills), list(map(group_name, fills)), default=_OTHER_GROUPS
         )
-        > 1
-    ):
-        fills = dict(zip(subtypes.filter(pl.col("subtype") != "unknown")["subtype"], _SUBTYPES, strict=False))
-        fills = dict(sorted(fills.items())) | (
-            {"other or unknown": GREY} if len(fills) < len(subtypes) else {}
+        track = tumours[order].with_row_index("x").select("x", "sample", "subtype", y=_TRACK_TOP, shown=shown)
+        legend = {group_name(name): colour for name, colour in fills.items()}
+        fill = colours(
+            "shown", legend | ({_OTHER_GROUPS: GREY} if len(fills) < len(subtypes) else {}), columns=5
         )
-        shown = pl.col("subtype").replace_strict(list(fills), list(fills), default="other or unknown")
-        track = tumours[order].with_row_index("x").with_columns(y=_TRACK_TOP, shown=shown)
-        fill = colours("shown", fills, columns=4)
-        layers = [*layers, grid.cells(track, len(order), fill=fill, tooltip=tips("sample", "subtype"))]
-        labels[_TRACK_TOP] = "subtype"
+        layers = [*layers, grid.cells(track, len(order), fill=fill, tooltip=tips("sample", subtype="Group"))]
+        labels[_TRACK_TOP] = "Group"
     return {
         "layer": [*layers, grid.row_labels(labels, -6, "right"), grid.row_labels(counts, width + 6, "left")],
         "width": width,
@@ -259,7 +269,7 @@ def module_graph(tables: Tables, *, group: str = WHOLE_COHORT) -> Spec:
             "feature", label=pl.format("module {}", "module")
         )
     label = dict(labelled.reverse().iter_rows())
-    fills = palette(list(dict.fromkeys(labelled["label"])))
+    fills = palette([name for name in dict.fromkeys(labelled["label"]) if name in label.values()])
     favoured = table(
         tables, "module_subtypes", pl.col("p_adjusted") < MAX_Q, pl.col("subtype") != "unknown", enriched=True
     )
@@ -279,9 +289,6 @@ def module_graph(tables: Tables, *, group: str = WHOLE_COHORT) -> Spec:
             columns=2 if len(known) else 6,
         )
     }
-    encoding["color"]["legend"] = encoding["color"]["legend"] and encoding["color"]["legend"] | {
-        "labelLimit": 340
-    }
     if subtype:
         scale = {"domain": list(shapes), "range": list(shapes.values())}
         encoding["shape"] = category(
@@ -289,39 +296,53 @@ def module_graph(tables: Tables, *, group: str = WHOLE_COHORT) -> Spec:
         )
     lines = [
         network.segment(places[a], places[b])
-        | {"a": a, "b": b, "weight": weight, "both": both}
+        | {
+            "a": short_name(a),
+            "b": short_name(b),
+            "weight": weight,
+            "both": both,
+            "inside": module is not None,
+        }
         | {"apart": a in subtype and b in subtype and subtype[a] != subtype[b]}
-        for a, b, weight, both in edges.select("a", "b", "weight", "both").iter_rows()
+        for a, b, weight, both, module in edges.reverse()
+        .select("a", "b", "weight", "both", "module")
+        .iter_rows()
     ]
     joined = table(tables, "module_interactions", group=group).select("a", "b").rows()
     interactions = [network.segment(places[a], places[b]) for a, b in joined if a in places and b in places]
     weight = number(
         "weight",
-        "Share of the grid in one set",
-        scale={"domain": [0, 1], "range": [0.4, 4]},
+        "Searches that join them",
+        scale={"domain": [0, 1], "range": [0.7, 4]},
         legend={"format": "%", "values": [0, 0.5, 1], "symbolStrokeColor": GREY, "symbolType": "stroke"},
     )
     rules = layer(
         lines,
-        {"type": "rule", "color": GREY, "strokeDash": {"expr": "datum.apart ? [5, 4] : [1, 0]"}},
+        {
+            "type": "rule",
+            "color": {"expr": f"datum.inside ? '{INK}' : '#c3cad2'"},
+            "strokeDash": {"expr": "datum.apart ? [5, 4] : [1, 0]"},
+        },
         **CORNERS,
         strokeWidth=weight,
-        tooltip=tips("a", "b", "weight", "both"),
+        tooltip=tips(a="One", b="The other", weight="Searches that join them", both="Tumours with both"),
     )
     about = (
-        "Colour: the known pathway in which a module is most enriched, if significantly."
-        if len(known)
-        else ""
+        "A line joins two alterations that the search for mutually exclusive sets put together. The thicker it is, the "
+        "more of the searches did, over sizes and numbers of sets. Dark lines lie in a module; pale ones are no finding."
+    )
+    about += " Colour: the known pathway in which a module is most enriched, if significantly." * bool(
+        len(known)
     )
     about += " Dashed: events of different subtypes." * any(line["apart"] for line in lines)
     about += " Yellow: the proteins interact." * bool(interactions)
     halos = layer(interactions, {"type": "rule", "color": "#f0e442", "strokeWidth": 10}, **CORNERS)
     if len(edges) < len(every):
-        about += f" The strongest {len(edges)} of {len(every):,} edges are drawn."
+        about += f" The strongest {len(edges)} of {len(every):,} lines are drawn."
     return titled(
         {"layer": [halos, rules, *network.nodes(places, nodes, **encoding)], **size},
-        f"Module graph{within(group)}",
-        about.strip(),
+        f"Modules, and other sets that the search considered{within(group)}",
+        about,
     )
 
 

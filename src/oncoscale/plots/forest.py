@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from oncoscale.plots.labels import text_width
-from oncoscale.plots.parts import GREY, INK, VERDICT, VERDICTS, Spec, colours, layer, number, pixels, tips
+from oncoscale.plots.parts import GREY, INK, VERDICT, Spec, layer, number, pixels, tips, verdicts
 
-_ROW, _WIDTH = 20, 280
+_ROW, _WIDTH = 20, 240
 #: The axis reaches no further than this ratio and its inverse. Longer intervals end in an arrow.
 _WIDEST = 100.0
 _LONGEST_NAME = 240
@@ -18,6 +18,8 @@ def ratio_text(ratio: float | None) -> str:
     """Three digits at most, as the report's tables give them."""
     if ratio is None:
         return ""
+    if 0 < ratio < 0.001:
+        return "<0.001"
     return "∞" if ratio == math.inf else f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
 
 
@@ -47,16 +49,15 @@ def forest(
     ticks = sorted({round(step**power, 2) for step in steps for power in (-1, 1) if step <= reach})
     scale = {"type": "log", "domain": [1 / reach, reach], "nice": False}
     x = number("ratio", title, scale=scale, axis={"values": ticks, "format": ".3~g", "labelOverlap": False})
-    at = {
-        "y": pixels("y"),
-        "color": colours("verdict", {k: v for k, v in VERDICTS.items() if k in drawn["verdict"]}),
-    }
+    at = {"y": pixels("y"), "color": verdicts(drawn)}
+    # A ratio beyond the axis has only its arrow.
+    on_axis, square = rows["ratio"].is_between(1 / reach, reach), {"type": "square", "size": 55, "opacity": 1}
     layers = [
         layer([{"ratio": 1}], {"type": "rule", "color": GREY, "strokeDash": [3, 3]}, x=x),
         layer(
             drawn, {"type": "rule", "strokeWidth": 1.5}, x=x | {"field": "low"}, x2={"field": "high"}, **at
         ),
-        layer(drawn, {"type": "square", "size": 55, "opacity": 1}, x=x, tooltip=tips("name", "q"), **at),
+        layer(drawn.filter(on_axis), square, x=x, tooltip=tips("name", "q"), **at),
     ]
     for end, edge, shape in (("low", 1 / reach, "triangle-left"), ("high", reach, "triangle-right")):
         arrow = {"type": "point", "shape": shape, "filled": True, "size": 45, "opacity": 1}

@@ -60,5 +60,5 @@ def bands(assayed: NDArray[np.bool_], tops: Sequence[float]) -> Spec:
 def row_labels(texts: Mapping[int, str] | Mapping[float, str], x: float, align: str) -> Spec:
     """Text beside the rows with the given tops."""
     rows = [{"y": top + ROW / 2, "text": text} for top, text in texts.items()]
-    mark = {"type": "text", "align": align, "limit": 130}
+    mark = {"type": "text", "align": align, "limit": 150}
     return layer(rows, mark, x={"value": x}, y=pixels("y"), text={"field": "text"})

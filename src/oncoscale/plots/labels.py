@@ -8,11 +8,12 @@ from oncoscale.plots.parts import Spec, layer, pixels
 LINE = 12
 #: Where a label may go: above, to the right, to the left, then above on either side.
 _SIDES = ((0, -1), (1, 0), (-1, 0), (0.8, -1), (-0.8, -1))
+_WIDTHS = dict.fromkeys("MWmw@", 10.5) | dict.fromkeys(" .,:'()/-ijlft", 3.7)
 
 
 def text_width(text: str) -> float:
     """Pixels at the figures' text size; on the generous side."""
-    return sum(10.5 if letter in "MWmw@" else 8.3 if letter.isupper() else 6.2 for letter in text)
+    return sum(_WIDTHS.get(letter) or (8.3 if letter.isupper() else 6.2) for letter in text)
 
 
 def point_labels(

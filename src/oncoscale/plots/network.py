@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oncoscale.plots.labels import text_width
 from oncoscale.plots.parts import BLUE, WIDTH, Spec, layer, pixels
+from oncoscale.plots.words import short_name
 
 _LONGEST_LABEL = 150
 
@@ -35,7 +36,7 @@ def rings(links: Iterable[Sequence[str]]) -> tuple[dict[str, Place], Spec]:
         half = (len(group) + 1) // 2
         sides = {True: group[:half], False: group[half:][::-1]}
         room = {
-            side: min(max(map(text_width, nodes), default=0), _LONGEST_LABEL) + 14
+            side: min(max(map(text_width, map(short_name, nodes)), default=0), _LONGEST_LABEL) + 14
             for side, nodes in sides.items()
         }
         tall = max(36 if half > 1 else 0, min(46, 300 / half) * half, 16 * half)
@@ -61,7 +62,7 @@ def segment(start: Place, end: Place | tuple[float, float]) -> dict[str, float]:
 def nodes(places: dict[str, Place], about: Mapping[str, Spec] | None = None, **encoding: Spec) -> list[Spec]:
     """The layers of the nodes and their names. The ``encoding`` reads the fields that ``about`` gives each node."""
     rows = [
-        {"x": x, "y": y, "left": left, "name": name, **(about or {}).get(name, {})}
+        {"x": x, "y": y, "left": left, "name": short_name(name), **(about or {}).get(name, {})}
         for name, (x, y, left, _) in places.items()
     ]
     at = {"x": pixels("x"), "y": pixels("y")}

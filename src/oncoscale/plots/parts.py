@@ -75,6 +75,7 @@ CONFIG = {
     | {
         "orient": "bottom",
         "titleOrient": "left",
+        "labelLimit": 340,
         "gradientLength": 120,
         "gradientThickness": 8,
         "layout": {"bottom": {"direction": "vertical", "margin": 6}},
@@ -163,6 +164,16 @@ CORNERS = {"x": pixels("x"), "y": pixels("y"), "x2": {"field": "x2"}, "y2": {"fi
 def colours(field: str, palette: Mapping[str, str], title: str | None = None, columns: int = 8) -> Spec:
     scale = {"domain": list(palette), "range": list(palette.values())}
     return category(field, title, scale=scale, legend={"columns": columns} if palette else None)
+
+
+def verdicts(rows: pl.DataFrame) -> Spec:
+    """The colours of rows that have a `VERDICT`. The legend has only those that occur."""
+    return colours("verdict", {name: own for name, own in VERDICTS.items() if name in rows["verdict"]})
+
+
+def none_found(rows: pl.DataFrame) -> str:
+    """A warning for a figure of the best results, if even they are not significant."""
+    return f"None of these reaches {FOUND_LABEL}." * (not rows.select(FOUND.any()).item())
 
 
 def palette(values: Sequence[str], shift: int = 0) -> dict[str, str]:

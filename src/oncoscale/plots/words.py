@@ -6,7 +6,9 @@ members of a set by ``;``.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+import polars as pl
 
 from oncoscale.defaults import WHOLE_COHORT
 from oncoscale.plots.parts import STAGES
@@ -101,6 +103,11 @@ def in_words(feature: str) -> str:
 
 def group_name(group: str) -> str:
     return f"stage {group}" if group in STAGES else "all tumours" if group == WHOLE_COHORT else group
+
+
+def worded(column: str, words: Callable[[str], str] = short_name) -> pl.Expr:
+    """A column of features, or of groups, as a figure shows them."""
+    return pl.col(column).map_elements(words, return_dtype=pl.String)
 
 
 def capital(text: str) -> str:

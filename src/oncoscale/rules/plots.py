@@ -36,6 +36,7 @@ from oncoscale.plots.parts import (
     titled,
     within,
 )
+from oncoscale.plots.words import group_name, short_name, worded
 from oncoscale.rules.summary import DRAWN
 
 #: The most panels of one figure, and the most genes whose names fit under the map.
@@ -46,14 +47,16 @@ _LARGEST = 9
 _SIZE = {
     "field": "size",
     "type": "ordinal",
-    "title": "Set size",
+    "title": "Genes in a set",
     "axis": {"labelAngle": 0, "labelExpr": f"datum.label + (datum.value < {_LARGEST} ? '' : '+')"},
 }
 
 
 def pairs(tables: Tables, *, top: int = 25) -> Spec:
     """Exclusivity and co-occurrence between the features of the strongest pairs."""
-    tested = needed(tables, "pairs")
+    tested = needed(tables, "pairs").filter(pl.col("linked").is_null())
+    if tested.is_empty():
+        raise NothingToDraw("there is nothing to draw: no pair could be tested")
     named = tested.head(top * top).select(name=pl.concat_list("a", "b"))["name"].explode()
     names = named.unique(maintain_order=True).head(max(top, 2)).to_list()
     rank = {name: n for n, name in enumerate(names)}
@@ -64,7 +67,8 @@ def pairs(tables: Tables, *, top: int = 25) -> Spec:
         y=pl.when(first).then("b").otherwise("a"),
         signed=log_p("p") * pl.when(relation="exclusive").then(-1).otherwise(1),
         found=FOUND,
-    )  # fmt: skip
+    ).with_columns(*map(worded, "abxy"))  # fmt: skip
+    names = list(map(short_name, names))
     at = {
         "x": category("x", scale={"domain": names[:-1]}, axis=BARE | {"labelAngle": -90}),
         "y": category("y", scale={"domain": names[1:]}, axis=BARE),
@@ -73,12 +77,16 @@ def pairs(tables: Tables, *, top: int = 25) -> Spec:
     words = "datum.value < 0 ? '6+ exclusive' : datum.value > 0 ? 'co-occurring 6+' : '0'"
     legend = {"values": [-6, 0, 6], "labelExpr": words, "direction": "horizontal", "gradientLength": 220}
     colour = number("signed", "−log10 p", scale=scale, legend=legend)
-    tooltip = tips("a", "b", "relation", "both", "expected", "q")
+    tooltip = tips(
+        a="One", b="The other", relation="Tend to be", both="Tumours with both", expected="Expected", q="q"
+    )
     layers = [
         layer(None, {"type": "rect", "stroke": "white"}, **at, color=colour, tooltip=tooltip),
         layer(None, DOT, {"filter": "datum.found"}, **at, tooltip=tooltip),
     ]
-    about = f"A dot marks {FOUND_LABEL}." if cells["found"].any() else f"No pair reaches {FOUND_LABEL}."
+    about = "Blue: in the same tumours less often than expected. Orange: more often. "
+    about += f"A dot marks {FOUND_LABEL}" if cells["found"].any() else f"No pair reaches {FOUND_LABEL}"
+    about += "; rare alterations need a smaller p for that."
     spec = {"data": data(cells), "layer": layers, "width": {"step": 17}, "height": {"step": 17}}
     return titled(spec, "Exclusive and co-occurring pairs", about)
 
@@ -102,7 +110,8 @@ def rule_network(tables: Tables, *, group: str | None = None, top: int = 30) -> 
         hub = tuple(
             (0.38 * start + 0.3 * end + 0.32 * np.array(places[left[0]].centre) + aside).round(1).tolist()
         )
-        dots.append(rule | {"x": hub[0], "y": hub[1]})
+        names = {side: short_name(rule[side]) for side in ("antecedent", "consequent")}
+        dots.append(rule | names | {"x": hub[0], "y": hub[1]})
         lines += [network.segment(places[gene], hub) for gene in left + right]
         for x, y, *_ in (places[gene] for gene in right):
             angle = math.atan2(x - hub[0], hub[1] - y)
@@ -112,9 +121,9 @@ def rule_network(tables: Tables, *, group: str | None = None, top: int = 30) -> 
     at = {"x": pixels("x"), "y": pixels("y")}
     confidence = number(
         "confidence",
-        "Confidence",
+        "Share that have it",
         scale={"domain": [0, 1], "range": [0, 70]},
-        legend={"values": [0.2, 0.5, 1]},
+        legend={"values": [0.2, 0.5, 1], "format": "%"},
     )
     layers = [
         layer(lines, {"type": "rule", "color": GREY}, **CORNERS),
@@ -129,13 +138,21 @@ def rule_network(tables: Tables, *, group: str | None = None, top: int = 30) -> 
             {"type": "circle", "color": VERMILION, "opacity": 1},
             **at,
             size=confidence,
-            tooltip=tips(*rules[0]),
+            tooltip=tips(
+                antecedent="Tumours with",
+                consequent="also have",
+                confidence="Share of them",
+                lift="Times its usual share",
+            ),
         ),
         *network.nodes(places),
     ]
     which = f"The first {top} of {len(every):,} rules" if len(every) > top else counted(len(every), "rule")
-    about = f"{which}. Each dot is a rule; an arrow shows neither order nor cause."
-    return titled({"layer": layers, **size}, f"Rules{within(group)}", about)
+    about = (
+        f"{which}. Each orange dot is a rule: tumours with every alteration whose line enters it tend to have the one "
+        "that its arrow points to. An arrow shows neither order nor cause."
+    )
+    return titled({"layer": layers, **size}, f"Alterations that occur together{within(group)}", about)
 
 
 def set_sizes(tables: Tables, *, group: str | None = None) -> Spec:
@@ -155,7 +172,7 @@ def set_sizes(tables: Tables, *, group: str | None = None) -> Spec:
             {"type": "bar", "color": BLUE},
             x=_SIZE,
             y=y | {"stack": None},
-            tooltip=tips("size", "sets", "shuffled"),
+            tooltip=tips("sets", size="Genes in a set", shuffled="In shuffled data"),
         )
     ]
     about = ""
@@ -165,7 +182,7 @@ def set_sizes(tables: Tables, *, group: str | None = None) -> Spec:
     panel = {"layer": layers, "width": 140, "height": 70}
     return titled(
         {"data": data(rows), "facet": category("group"), "columns": 4, "spec": panel},
-        "Sizes of the sets",
+        "Sizes of the sets that occur together",
         f"{about} {left_out}".strip(),
     )
 
@@ -173,7 +190,7 @@ def set_sizes(tables: Tables, *, group: str | None = None) -> Spec:
 def top_gene_sets(tables: Tables, *, group: str | None = None) -> Spec:
     """Bubbles: how many sets of each size hold each group's five commonest genes."""
     rows, left_out = _panels(tables, "top_gene_sets", group)
-    rows = _with_largest_pooled(rows, "group", "gene")
+    rows = _with_largest_pooled(rows, "group", "gene").with_columns(worded("gene"))
     bubbles = layer(
         None,
         {"type": "circle", "color": BLUE, "opacity": 0.8},
@@ -185,7 +202,7 @@ def top_gene_sets(tables: Tables, *, group: str | None = None) -> Spec:
             scale={"type": "log", "range": [8, 200], "domain": [1, max(10, *rows["sets"])]},
             legend={"values": [10**n for n in range(len(str(max(10, *rows["sets"]))))], "format": ",d"},
         ),
-        tooltip=tips("gene", "size", "sets"),
+        tooltip=tips("gene", "sets", size="Genes in a set"),
     )
     spec = {
         "data": data(rows.filter(pl.col("sets") > 0)),
@@ -198,10 +215,10 @@ def top_gene_sets(tables: Tables, *, group: str | None = None) -> Spec:
 
 
 def group_genes(tables: Tables, *, top: int | None = None) -> Spec:
-    """The gene-by-stage map of frequencies, with the genes clustered by average linkage.
+    """The gene-by-stage map of frequencies, for the 40 commonest genes.
 
-    It shows the 40 commonest genes. As published, it shows those that are frequent in two groups or more, and also
-    clusters the groups.
+    As published, it shows those that are frequent in two groups or more, and clusters genes and groups by average
+    linkage.
     """
     rows = needed(tables, "group_genes").with_columns(pl.col("frequency").fill_null(0))
     groups = rows["group"].unique(maintain_order=True)
@@ -222,12 +239,12 @@ def group_genes(tables: Tables, *, top: int | None = None) -> Spec:
     at = {
         "x": category(
             "gene",
-            scale={"domain": _clustered(names, values)},
+            scale={"domain": list(map(short_name, _clustered(names, values) if published else names))},
             axis=BARE | {"labelAngle": -90} if named else None,
         ),
         "y": category(
             "group",
-            scale={"domain": _clustered(groups, values.T) if published else groups.to_list()},
+            scale={"domain": list(map(group_name, _clustered(groups, values.T) if published else groups))},
             axis=BARE,
         ),
     }
@@ -237,21 +254,26 @@ def group_genes(tables: Tables, *, top: int | None = None) -> Spec:
         "interpolate": "lab",
         "type": "linear" if named else "sqrt",
     }
-    colour = number("frequency", "Tumours", scale=scale, legend={"format": ".0%", "direction": "horizontal"})
+    colour = number(
+        "frequency", "Share of tumours", scale=scale, legend={"format": ".0%", "direction": "horizontal"}
+    )
     cells = layer(
-        rows.filter(pl.col("frequent") | named).select("gene", "group", "samples", "frequency", "sets"),
+        rows.filter(pl.col("frequent") | named).select(
+            worded("gene"), worded("group", group_name), "samples", "frequency"
+        ),
         {"type": "rect", "stroke": "white" if named else None},
         **at,
         color=colour,
-        tooltip=tips("gene", "group", "samples", "sets"),
+        tooltip=tips("gene", "group", "samples", "frequency"),
     )
     which = f"The {len(names):,} commonest" if len(names) < len(genes) else f"The {len(names):,}"
-    about = (
-        f"{which} genes that are frequent in {'two groups or more' if shared else 'some group'}, clustered."
-    )
+    about = f"{which} genes that are frequent in {'two groups or more' if shared else 'some group'}"
+    about += ", clustered." if published else "."
     about += " Not adjusted for burden." if named else " White: not frequent."
     size = {"width": min(17 * len(names), WIDTH), "height": {"step": 17 if len(groups) < 25 else 13}}
-    return titled(cells | size | ({} if named else ON_CANVAS), "Genes by group", about)
+    return titled(
+        cells | size | ({} if named else ON_CANVAS), "How often each gene is altered in each group", about
+    )
 
 
 def _clustered(names: pl.Series, values: Floats) -> list[str]:
@@ -281,7 +303,8 @@ def _panels(tables: Tables, name: str, group: str | None) -> tuple[pl.DataFrame,
         raise NothingToDraw(f"there is nothing to draw: the table {name} has no rows for group {group}")
     groups = rows["group"].unique(maintain_order=True)
     said = f"The first {_MAX_PANELS} of {len(groups):,} groups: choose others with --group."
-    return rows.filter(own.is_in(groups.head(_MAX_PANELS).implode())), said * (len(groups) > _MAX_PANELS)
+    rows = rows.filter(own.is_in(groups.head(_MAX_PANELS).implode()))
+    return rows.with_columns(worded("group", group_name)), said * (len(groups) > _MAX_PANELS)
 
 
 FIGURES = (pairs, rule_network, set_sizes, top_gene_sets, group_genes)

@@ -33,6 +33,7 @@ from oncoscale.plots.parts import (
     titled,
     within,
 )
+from oncoscale.plots.words import group_name, worded
 from oncoscale.signatures.causes import ARTEFACT, CLOCKLIKE
 from oncoscale.signatures.classes import CHANGES
 
@@ -98,7 +99,7 @@ def exposures(tables: Tables, *, group: str | None = None) -> Spec:
         {"type": "circle", "size": 10, "color": INK, "opacity": 1},
         x=across["x"],
         y=number(
-            "substitutions", "substitutions", scale={"type": "log"}, axis={"tickCount": 3, "format": "~s"}
+            "substitutions", "Substitutions", scale={"type": "log"}, axis={"tickCount": 3, "format": "~s"}
         ),
         tooltip=tips("sample", "substitutions"),
     )
@@ -106,7 +107,7 @@ def exposures(tables: Tables, *, group: str | None = None) -> Spec:
         bars,
         {"type": "rect", "strokeWidth": 0.4},
         **across,
-        y=number("bottom", "share of substitutions", axis=_PERCENT, scale={"domain": [0, 1]}),
+        y=number("bottom", "Share of substitutions", axis=_PERCENT, scale={"domain": [0, 1]}),
         y2={"field": "top"},
         color=colours("process", palette, columns=6),
         stroke=colours("process", palette) | {"legend": None},
@@ -128,7 +129,7 @@ def exposures(tables: Tables, *, group: str | None = None) -> Spec:
             "spacing": 10,
         },
         f"What caused each tumour's mutations{within(group)}",
-        subtitle,
+        subtitle + ".",
     )
 
 
@@ -138,7 +139,7 @@ def _group_marks(drawn: pl.DataFrame, x: Spec) -> list[Spec]:
     if len(spans) == 1:
         return []
     named = spans.filter(pl.col("size") * WIDTH >= 9 * len(drawn)).with_columns(
-        x=pl.col("x") + pl.col("size") / 2
+        worded("group", group_name), x=pl.col("x") + pl.col("size") / 2
     )
     slant = (
         {"angle": 300, "align": "right", "fontSize": 10} if len(spans) > 6 else {"limit": WIDTH / len(spans)}
@@ -167,12 +168,19 @@ def processes(tables: Tables, *, top: int = 12) -> Spec:
     rows = rows.with_columns(label=pl.Series(list(map(percent, rows["share"]))))
     title, hints = (
         "Mutational processes",
-        tips("group", "process", "signatures", "samples", "main_in", "fitted"),
+        tips(
+            "group",
+            "process",
+            "signatures",
+            samples="Tumours with it",
+            main_in="Main process of",
+            fitted="Tumours fitted",
+        ),
     )
     if rows["group"].n_unique() == 1:
-        said = pl.format("{}; found in {} of {}", "label", "samples", "fitted")
+        said = pl.format("{}; found in {} of {} tumours", "label", "samples", "fitted")
         share = number(
-            "share", "mean share of a tumour's substitutions", axis=_PERCENT, scale={"domain": [0, 1]}
+            "share", "Mean share of a tumour's substitutions", axis=_PERCENT, scale={"domain": [0, 1]}
         )
         place = {"y": category("process", axis=BARE), "x": share}
         marks = [
@@ -188,7 +196,7 @@ def processes(tables: Tables, *, top: int = 12) -> Spec:
             },
             title,
         )
-    rows = rows.with_columns(group=pl.format("{} ({})", "group", "fitted"))
+    rows = rows.with_columns(group=pl.format("{} ({})", worded("group", group_name), "fitted"))
     columns = BARE | {"orient": "top", "labelAngle": -40, "labelAlign": "left"}
     place = {
         "y": category("group", axis=BARE),
@@ -205,7 +213,7 @@ def processes(tables: Tables, *, top: int = 12) -> Spec:
     return titled(
         {"data": data(rows), "layer": marks, "width": {"step": 42}, "height": {"step": 18}},
         title,
-        "Mean share of a tumour's substitutions; in brackets, the tumours that were fitted",
+        "Mean share of a tumour's substitutions; in brackets, the tumours that were fitted.",
     )
 
 
@@ -259,7 +267,7 @@ def _profiles(tables: Tables, chosen: pl.DataFrame, own: bool, title: str) -> Sp
                 "change", axis=BARE | bases | {"labelOverlap": False} if place == len(chosen) else None
             ),
             y=number("share", axis={"format": "%", "tickCount": 2, "minExtent": 30}),
-            color=colours("substitution", _CHANGES, "substitution"),
+            color=colours("substitution", _CHANGES, "Substitution"),
             tooltip=tips("change", "share"),
         )
         | {
@@ -269,7 +277,7 @@ def _profiles(tables: Tables, chosen: pl.DataFrame, own: bool, title: str) -> Sp
         }
         for place, (name, label) in enumerate(chosen.rows(), 1)
     ]
-    subtitle = "Share of each substitution, by the mutated base and its two neighbours"
+    subtitle = "Share of each substitution, by the mutated base and its two neighbours."
     return titled({"vconcat": panels, "spacing": 12}, title, subtitle)
 
 
@@ -277,12 +285,13 @@ def signature_links(tables: Tables, *, top: int = 20) -> Spec:
     """A signature's share in the tumours with a driver or of a group, and in the others."""
     if (rows := needed(tables, "signature_links").filter(FOUND)).is_empty():
         raise NothingToDraw(f"there is nothing to draw: no link to a signature reaches {FOUND_LABEL}")
+    feature = pl.when(kind="group").then(worded("feature", group_name)).otherwise(worded("feature"))
     named = pl.when(pl.col("signature").str.starts_with(pl.col("process"))).then("signature")
     pair = pl.format(
-        "{} ({}): {}", "feature", "tested", named.otherwise(pl.format("{}, {}", "signature", "process"))
+        "{} ({}): {}", feature, "tested", named.otherwise(pl.format("{}, {}", "signature", "process"))
     )
     rows = rows.head(top).select("q", pair=pair, these="share_with", others="share_without")
-    y, title = category("pair", axis=BARE), "mean share of a tumour's substitutions"
+    y, title = category("pair", axis=BARE), "Mean share of a tumour's substitutions"
     points = rows.unpivot(
         ["these", "others"], index=["pair", "q"], variable_name="tumours", value_name="share"
     )
@@ -300,14 +309,14 @@ def signature_links(tables: Tables, *, top: int = 20) -> Spec:
             {"type": "circle", "size": 70, "opacity": 1},
             y=y,
             x=number("share", title, axis=_PERCENT),
-            color=colours("tumours", {"with it": VERMILION, "without it": GREY}, "tumours"),
-            tooltip=tips("pair", "tumours", "share", "q"),
+            color=colours("tumours", {"with it": VERMILION, "without it": GREY}, "Tumours"),
+            tooltip=tips("tumours", "share", "q", pair="Link"),
         ),
     ]
     return titled(
         {"layer": marks, "width": 400, "height": {"step": 18}},
         "Drivers and groups that go with a signature",
-        f"The strongest links at {FOUND_LABEL}; in brackets, the tumours with the driver or in the group",
+        f"The strongest links at {FOUND_LABEL}; in brackets, the tumours with the driver or in the group.",
     )
 
 

@@ -255,7 +255,7 @@ def rearrangement(tables: Tables) -> Spec:
         rows,
         {"type": "circle", "size": 30, "opacity": 0.8},
         x=category(
-            "name", axis={"labelAngle": -90, "labelFontSize": 9, "labelOverlap": True, "labelLimit": 70}
+            "name", axis={"labelAngle": -90, "labelFontSize": 10, "labelOverlap": True, "labelLimit": 70}
         ),
         y=number(
             "kendall_tau",

@@ -1,5 +1,6 @@
 """Kaplan-Meier curves, and a forest plot of hazard ratios."""
 
+import math
 from typing import Any
 
 import polars as pl
@@ -16,19 +17,29 @@ from oncoscale.plots.parts import (
     data,
     layer,
     needed,
+    none_found,
     number,
+    p_text,
     pixels,
     q_text,
     table,
     titled,
 )
-from oncoscale.plots.words import short_name
+from oncoscale.plots.words import capital, in_words, part_name, place, short_name, split_name
 from oncoscale.survival.curves import axis_unit
 from oncoscale.survival.tables import WHOLE
 from oncoscale.survival.words import adjustment, distinct, endpoint_name
 
 _WIDTH, _HEIGHT = 330, 200
-_STATES = {"gene": ("mutated", "not mutated"), "burden": ("above the median", "at or below it")}
+_STATES = {
+    "gene": ("mutated", "not mutated"),
+    "amplification": ("amplified", "not amplified"),
+    "deletion": ("deleted", "not deleted"),
+    "fusion": ("fused", "not fused"),
+    "burden": ("above the median", "at or below it"),
+    "module": ("any of them", "none of them"),
+    "pair": ("both", "all others"),
+}
 
 
 def survival_curves(tables: Tables, *, gene: str | None = None, group: str | None = None) -> Spec:
@@ -66,13 +77,19 @@ def _drawn(tables: Tables, rows: pl.DataFrame, gene: str | None) -> Spec:
 
 
 def _curves(row: dict[str, Any], points: pl.DataFrame) -> Spec:
-    name, kind = short_name(row["feature"]), row.get("kind")
-    labels = (name, row["against"]) if row["against"] else _STATES.get(kind or "", ("with it", "without it"))
+    kind = row.get("kind")
+    name, labels = capital(in_words(row["feature"])), _STATES.get(kind or "", ("with it", "all others"))
+    if row["against"]:
+        here, there = (split_name(row[side])[1] for side in ("feature", "against"))
+        name, labels = f"{name} against mutation {place(there)}", (part_name(here), part_name(there))
     unit, length = axis_unit(row["unit"], max(points["time"]))
     points = points.with_columns(
         pl.col("time") / length,
         curve=pl.when("has_feature").then(pl.lit(labels[0])).otherwise(pl.lit(labels[1])),
     )
+    # The axis ends at the first tick at which nobody is left.
+    empty = points.filter("tick").group_by("time").agg(pl.sum("at_risk")).filter(at_risk=0)["time"]
+    points = points.filter(pl.col("time") <= min(empty, default=math.inf))
     ticks, shown = points.filter("tick"), points.drop_nulls("survival")
     scale = {"domain": [0, max(points["time"]) or 1], "nice": False}
     axis = {"values": ticks["time"].unique().sort().to_list(), "format": ",.6~g", "labelFlush": False}
@@ -82,13 +99,13 @@ def _curves(row: dict[str, Any], points: pl.DataFrame) -> Spec:
     colour = colours("curve", dict(zip(labels, (VERMILION, BLUE), strict=True)))
     colour["legend"] = {"orient": "top", "symbolOpacity": 1, "symbolType": "stroke", "symbolStrokeWidth": 3}
     step = {"interpolate": "step-after"}
+    tick = {"type": "tick", "orient": "vertical", "size": 6, "opacity": 0.8}
     marks = [
         layer(
             None, {"type": "area", "opacity": 0.14} | step, x=x, y=y | {"field": "low"}, y2={"field": "high"}
         ),
         layer(None, {"type": "line", "strokeWidth": 2} | step, x=x, y=y),
-        layer(None, {"type": "tick", "orient": "vertical", "size": 6, "opacity": 0.8}, x=x, y=y)
-        | {"transform": [{"filter": "datum.censored > 0"}]},
+        layer(None, tick, {"filter": "datum.censored > 0"}, x=x, y=y),
     ]
     curves = {
         "data": data(shown.select("curve", "time", "censored", "survival", "low", "high")),
@@ -98,9 +115,7 @@ def _curves(row: dict[str, Any], points: pl.DataFrame) -> Spec:
     at_risk = ticks.select(
         "time", "curve", "at_risk", y=_HEIGHT + 84 - 16 * pl.col("has_feature").cast(pl.Int64)
     )
-    heads = [
-        {"y": _HEIGHT + 52 + 16 * place, "text": text} for place, text in enumerate(("At risk", *labels))
-    ]
+    heads = [{"y": _HEIGHT + 52 + 16 * n, "text": text} for n, text in enumerate(("At risk", *labels))]
     below = [
         layer(
             at_risk, {"type": "text"}, x=x, y=pixels("y"), text=number("at_risk", format=",d"), color=colour
@@ -113,16 +128,15 @@ def _curves(row: dict[str, Any], points: pl.DataFrame) -> Spec:
         ),
     ]
     ratio = f"Hazard ratio {interval_text(row['hazard_ratio'], row['low'], row['high'])}"
-    about = [
-        f"{ratio}{' for each doubling' * (kind == 'burden')}, {q_text(row['q'])},",
-        f"{adjustment(row)}.",
-    ]
-    about.append("Unadjusted curves, with 95% bands. Ticks are censored patients.")
-    about += ["The ratio changes with time, and is an average."] * bool(row["not_proportional"])
-    title = f"{name}{f' against {labels[1]}' * bool(row['against'])}: {endpoint_name(row['endpoint'])}"
-    spec = titled({"layer": [curves, *below], "width": _WIDTH, "height": _HEIGHT}, title, " ".join(about))
-    spec["title"]["subtitle"] = about
-    return spec
+    test = f"{ratio}{' for each doubling' * (kind == 'burden')}, {adjustment(row)}; {q_text(row['q'])}"
+    test += "." if row["q"] < MAX_Q else ", which is not significant."
+    test += " The ratio changes with time, and is an average." * bool(row["not_proportional"])
+    return titled(
+        {"layer": [curves, *below], "width": _WIDTH, "height": _HEIGHT},
+        f"{name}: {endpoint_name(row['endpoint'])}",
+        test,
+        "Unadjusted curves, with 95% bands. Ticks are censored patients.",
+    )
 
 
 def hazard_ratios(tables: Tables, *, group: str | None = None, top: int = 20) -> Spec:
@@ -141,7 +155,7 @@ def hazard_ratios(tables: Tables, *, group: str | None = None, top: int = 20) ->
     columns = {
         "Events / patients": [f"{row['events']:,} / {row['samples']:,}" for row in cells],
         "Hazard ratio": [interval_text(row["hazard_ratio"], row["low"], row["high"]) for row in cells],
-        "q": [f"{row['q']:.2g}" for row in cells],
+        "q": [p_text(row["q"]) for row in cells],
     }
     drawn = rows.select(
         "low", "high", "q", name=pl.Series(names), ratio="hazard_ratio", beside="unadjusted_ratio"
@@ -150,11 +164,12 @@ def hazard_ratios(tables: Tables, *, group: str | None = None, top: int = 20) ->
     about = f"Squares: {adjustment(usual)}, with 95% intervals." + " Rings: not adjusted." * bool(
         usual["adjusted_for"]
     )
+    about += " Patients are those with the alteration and a known outcome."
     about += " * The ratio changes with time." * rows["not_proportional"].any()
     spec = forest(
         drawn if usual["adjusted_for"] else drawn.drop("beside"), "Hazard ratio", ("better", "worse"), columns
     )
-    return titled(spec, f"Hazard ratios for {endpoint_name(endpoint)}", about)
+    return titled(spec, f"Hazard ratios for {endpoint_name(endpoint)}", about, none_found(rows))
 
 
 FIGURES = (hazard_ratios, survival_curves, cluster_survival)
