@@ -89,7 +89,7 @@ def counts(results):
             "[Oo]f # tested": pairs["linked"].null_count(),
             "# pairs? (?:is|are) mutually": len(found("pairs", relation="exclusive")),
             "# pairs? co-occur": len(found("pairs", relation="co-occurring")),
-            "# other pairs? .. ?. ?significant only if hyper": len(
+            "# other pairs? (?:is|are) significant only if hyper": len(
                 pairs.filter(~FOUND, explained_by="hypermutation")
             ),
         },

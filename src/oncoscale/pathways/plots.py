@@ -329,7 +329,7 @@ def module_graph(tables: Tables, *, group: str = WHOLE_COHORT) -> Spec:
     )
     about = (
         "A line joins two alterations that the search for mutually exclusive sets put together. The thicker it is, the "
-        "more of the searches did, over sizes and numbers of sets. Dark lines lie in a module; pale ones are no finding."
+        "more of the searches did, over sizes and numbers of sets. Dark lines are in a module; others are no finding."
     )
     about += " Colour: the known pathway in which a module is most enriched, if significantly." * bool(
         len(known)
