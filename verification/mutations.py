@@ -28,9 +28,9 @@ NAMES = ("Silent", "Missense_Mutation", "Nonsense_Mutation", "Splice_Site", "Fra
 ENDINGS = {"*": NAMES[2], "fs": NAMES[4], "del": NAMES[5], "dup": "In_Frame_Ins", "": NAMES[1]}
 #: The standard deviations of the log rates of genes about the atlas's, and of residues about their gene's.
 GENE_SD, RESIDUE_SD = 0.3, 1.0
-#: Features are compared in cohorts of this size, of types with many drivers and passengers. A planted pair loses
+#: Features are compared in cohorts of these sizes, of types with many drivers and passengers. A planted pair loses
 #: this share of the tumours in which both its genes are drivers.
-PAIR_TUMOURS, PAIR_TYPES, EXCLUSIVITY = 400, ("COAD", "UCEC", "LUAD", "BLCA", "HNSC"), 0.9
+PAIR_SIZES, PAIR_TYPES, EXCLUSIVITY = (120, 400), ("COAD", "UCEC", "LUAD", "BLCA", "HNSC"), 0.9
 #: The share of tumours that are hypermutated, their burden's factor, and a driver's effect in standard deviations.
 HYPERMUTATED, HYPERMUTATION, DRUG_EFFECT = 0.1, 12, 0.5
 #: Each amino acid's replacements by one base, once for each way.
@@ -232,7 +232,7 @@ def commonest(events):
     )
 
 
-def exclusive(events, rng):
+def exclusive(events, tumours, rng):
     """Make pairs of the commonest drivers nearly exclusive, by moving one's mutations to tumours without the other."""
     genes = commonest(events)
     pairs, tumour = list(zip(genes[::2], genes[1::2], strict=True)), events["tumour"].to_numpy().copy()
@@ -240,7 +240,7 @@ def exclusive(events, rng):
     for first, second in pairs:
         taken = tumour[entry == first]
         moved = (entry == second) & np.isin(tumour, taken) & (rng.random(len(tumour)) < EXCLUSIVITY)
-        tumour[moved] = rng.choice(np.setdiff1d(np.arange(PAIR_TUMOURS), taken), moved.sum())
+        tumour[moved] = rng.choice(np.setdiff1d(np.arange(tumours), taken), moved.sum())
     return events.with_columns(tumour=tumour), {frozenset(exome()[0]["gene"].gather(pair)) for pair in pairs}
 
 
@@ -257,23 +257,23 @@ def responses(burdens, carriers, rng):
     return table.insert_column(0, pl.Series("drug", [f"against {gene}" for gene in carriers]))
 
 
-def both_features(seed, *, planted):
+def both_features(tumours, seed, *, planted):
     """A cohort's tests with any mutation and with likely drivers alone; and the pairs and drug targets planted.
 
     Every second cohort has hypermutated tumours, in which fewer of the drivers are likely ones.
     """
     rng, kind = np.random.default_rng([seed, planted]), PAIR_TYPES[seed % len(PAIR_TYPES)]
-    events, pairs = drivers(kind, PAIR_TUMOURS, rng), set()
+    events, pairs = drivers(kind, tumours, rng), set()
     if planted:
-        events, pairs = exclusive(events, rng)
-    burdens = burdens_of(kind, PAIR_TUMOURS, rng)
+        events, pairs = exclusive(events, tumours, rng)
+    burdens = burdens_of(kind, tumours, rng)
     burdens = with_hypermutators(burdens, rng) if seed % 2 else burdens
     carriers = {
         exome()[0]["gene"][entry]: events.filter(entry=entry)["tumour"].to_list() if planted else []
         for entry in commonest(events)
     }
     drugs = responses(burdens, carriers, rng)
-    cohort, _ = as_cohort(pl.concat([passengers(burdens, rng), events]), PAIR_TUMOURS, rng)
+    cohort, _ = as_cohort(pl.concat([passengers(burdens, rng), events]), tumours, rng)
     whole, found = SharedStudy(cohort, prior=others(kind)), {}
     _ = whole.mutation_probabilities
     for name, only in (("any mutation", False), ("likely drivers", True)):
@@ -300,23 +300,27 @@ def recovered(tables, pairs, targets):
     }
 
 
-def feature_checks(nulls, signals):
-    runs = [both_features(seed, planted=False)[0] for seed in range(nulls)]
-    planted = [both_features(seed, planted=True) for seed in range(signals)]
+def feature_checks(tumours, cohorts):
+    nulls = [both_features(tumours, seed, planted=False)[0] for seed in range(cohorts)]
+    planted = [both_features(tumours, seed, planted=True) for seed in range(cohorts)]
     for test, column in (("pairs", "q"), ("modules", "p"), ("drug response", "q")):
-        for name in runs[0]:
-            tables = [found[name][test] for found in runs]
+        signal = "a shift where a gene is a driver" if test == "drug response" else "exclusive pairs"
+        for name in nulls[0]:
+            tables = [found[name][test] for found in nulls]
             calls = np.array([(table[column] < MAX_Q).any() for table in tables])
             p = np.concatenate([table["p"] for table in tables]) if column == "q" else np.zeros(0)
-            yield Null(f"{test}, of {name}", "independent drivers", calls, p)
+            yield Null(f"{test}, of {name}", f"independent drivers, {tumours} tumours", calls, p)
             counts = [recovered(found[name], *truth)[test] for found, *truth in planted]
-            signal = "a shift where a gene is a driver" if test == "drug response" else "exclusive pairs"
-            yield Power(f"{test}, of {name}", signal, *np.sum(counts, axis=0))
+            yield Power(f"{test}, of {name}", f"{signal}, {tumours} tumours", *np.sum(counts, axis=0))
 
 
 def checks(replicates):
-    """Each cohort is a whole analysis, so there are few. Every type is drawn from equally often."""
+    """Each cohort is a whole analysis, so there are few. Every type is drawn from equally often.
+
+    It takes 1,000 single tumours to measure a share in the middle of the scale to within 0.03.
+    """
     types = len(shipped_atlas().types)
-    for tumours, rounds in ((1, replicates // 20), (40, replicates // 100), (500, replicates // 200)):
+    for tumours, rounds in ((1, replicates // 5), (40, replicates // 100), (500, replicates // 200)):
         yield calibration(tumours, rounds * types)
-    yield from feature_checks(replicates // 5, replicates // 10)
+    for tumours in PAIR_SIZES:
+        yield from feature_checks(tumours, replicates // 5)
