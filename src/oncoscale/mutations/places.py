@@ -23,7 +23,7 @@ UNSEEN, DISCOUNT = 2, 0.9
 #: A residue's neighbours are those within each of these distances, in equal parts.
 REACHES = (2, 10)
 #: How focal a gene is counts for this many of the cohort's own sites, in the share of new ones that lie near others.
-LOCAL_WEIGHT = 2
+LOCAL_WEIGHT, LOCAL_ROUNDS = 2, 2
 #: Few changes activate a protein, so an oncogene's drivers lie far from the others this much as often as a
 #: suppressor's. In types left out of the atlas, oncogenes have no excess over 25 residues from a known one.
 ACTIVATED_ANYWHERE = 0.1
@@ -155,10 +155,12 @@ class Places:
         seen = self.atlas_sites[index] + own_sites
         nearby = (self.atlas_near + self.around(sites)[1:]) / (2 * np.array(REACHES)[:, None] + 1)
         near = nearby.mean(axis=0) * self.length / np.maximum(seen, 1e-9)
-        # One step of EM lets the cohort's own sites say how many lie near others.
-        local = 1 - self.scatter * unplaced / total
-        clustered = self._in_gene(sites * local * near / (local * near + 1 - local))
-        local = (LOCAL_WEIGHT * local + clustered) / (LOCAL_WEIGHT + own_sites) * self.altering * (seen > 0)
+        # The cohort's own sites say how many lie near others, by EM from even odds.
+        usual, local = 1 - self.scatter * unplaced / total, 0.5
+        for _ in range(LOCAL_ROUNDS):
+            clustered = self._in_gene(sites * local * near / (local * near + 1 - local))
+            local = (LOCAL_WEIGHT * usual + clustered) / (LOCAL_WEIGHT + own_sites)
+        local = local * self.altering * (seen > 0)
         at_residue = self.length / self.mutability / total
         return Density(
             share,

@@ -38,6 +38,8 @@ TYPE_SHARE = 0.1
 NEW_TYPE = (0.015, 0.03)
 #: The variance of a type's neutral count, over its mean squared, beyond Poisson noise.
 OVERDISPERSION = 0.2
+#: A gene's neutral rate counts for this many mutations, against those in the types that it does not drive.
+RATE_WEIGHT = 25
 #: Between cancer types, the standard deviation of a driver's log frequency and of the logit of its truncating share.
 DRIFT = 0.6
 #: The chance that a gene's truncating share has nothing to do with that in the atlas.
@@ -134,6 +136,11 @@ def _fitted(atlas: Atlas, entries: Ints) -> GenePrior:
     by_chance = expected[..., MISSENSE] * np.minimum(reach.sum(axis=1) / length, 1)[:, None]
     observed[..., MISSENSE] = np.maximum(observed[..., MISSENSE] - hits, 0)
     expected[..., MISSENSE] -= by_chance
+    # An excess of missense changes in the types that a gene does not drive is an error in its neutral rate.
+    seen, usual = (
+        ((1 - drives) * part).sum(axis=1)[:, MISSENSE] + RATE_WEIGHT for part in (observed, expected)
+    )
+    expected[..., MISSENSE] *= np.maximum(seen / usual, 1)[:, None]
     # An excess that is small beside the neutral count may be an error in that.
     excess = np.maximum((drives * (observed - expected * (1 + OVERDISPERSION))).sum(axis=1), 0)
     at_known = hits.sum(axis=1)
