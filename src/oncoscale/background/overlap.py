@@ -131,6 +131,20 @@ class OverlapTest:
         """Test whether each row's first feature is exclusive of having any of the others."""
         return self._tails(tests, -1, "exclusive")
 
+    def forced(self, tests: Ints) -> Floats:
+        """For rows as in `against`: the overlap that no exclusivity could avoid, as in hypermutated tumours.
+
+        A tumour in which two events have the chances a and b has both with a chance of a + b - 1 at least (Frechet).
+        """
+        forced, kinds = np.zeros(len(tests)), self._kind[tests[:, 0]]
+        for kind, (slots, layout) in enumerate(zip(self._slots, self._layouts, strict=True)):
+            rows = np.flatnonzero(kinds == kind)
+            sizes = np.add.reduceat(slots >= 0, 64 * layout.starts[:-1], dtype=float)
+            for own in np.split(rows, range(_TESTS_PER_TASK, len(rows), _TESTS_PER_TASK)):
+                neither = np.prod(1 - layout.own_chance[tests[own, 1:]], axis=1)
+                forced[own] = np.maximum(layout.own_chance[tests[own, 0]] - neither, 0) @ sizes
+        return forced
+
     def set(self, rows: Sequence[int] | Ints) -> SetTest:
         """Test a set of any size for exclusivity: each member is redrawn against the union of those before it."""
         order = np.array(sorted(rows, key=lambda row: self._rank[row]), np.int64)

@@ -171,7 +171,7 @@ class Group:
         modules = []
         for events, (share, own) in zip(found, allowed, strict=True):
             test = self.set_test(events)
-            member_p = member_tests(self.test, np.searchsorted(self._tested, events).tolist())[1]
+            member_p = self.test.against(member_tests(np.searchsorted(self._tested, events).tolist())).p
             modules.append(
                 Module(
                     events,

@@ -20,7 +20,7 @@ from oncoscale.pathways.shares import BESIDE_REAL, LEVEL, ErrorShares
 _CLASH_P = 0.05
 #: The largest module that is sought.
 MAX_MODULE = 10
-#: A member overlaps the rest at most this share of what chance gives: a mild lack is no pathway.
+#: Of the overlap with the rest that a member could avoid, it keeps at most this share: a mild lack is no pathway.
 _MAX_RATIO = 2 / 3
 #: Pairs that are grown into sets, and candidates that are tested in full at each step.
 _SEEDS, _CANDIDATES = 30, 6
@@ -28,10 +28,9 @@ _SEEDS, _CANDIDATES = 30, 6
 _STEP_P = 0.3
 
 
-def member_tests(test: OverlapTest, members: Sequence[int]) -> tuple[Floats, Floats]:
-    """`OverlapTest` of each member against the union of the others: observed minus expected overlap, and p."""
-    tails = test.against(np.array([[*members[n:], *members[:n]] for n in range(len(members))]))
-    return tails.excess, tails.p
+def member_tests(members: Sequence[int]) -> Ints:
+    """The rows for `OverlapTest.against` that test each member against the union of the others."""
+    return np.array([[*members[n:], *members[:n]] for n in range(len(members))])
 
 
 class ModuleSearch:
@@ -66,7 +65,7 @@ class ModuleSearch:
         hopeful = np.flatnonzero(~self.clash[a, b] & (self.pair_p[a, b] < _STEP_P))
         hopeful = hopeful[np.argsort((tails.p / shares[a] / shares[b])[hopeful], kind="stable")]
         overlaps = ones(bits[a[hopeful]] & bits[b[hopeful]])
-        hopeful = hopeful[_sparse(overlaps, tails.excess[hopeful])]
+        hopeful = hopeful[self._sparse(np.column_stack([a, b])[hopeful], overlaps, tails.excess[hopeful])]
         self.seeds = list(zip(a[hopeful].tolist(), b[hopeful].tolist(), strict=True))
         self._verdicts: dict[EventSet, float] = {}
         self._extended: dict[tuple[EventSet, bytes], EventSet] = {}
@@ -128,18 +127,20 @@ class ModuleSearch:
         return self._extended[key]
 
     def _best_of(self, rows: list[int], tried: Ints) -> EventSet:
-        tails = self.test.against(np.array([[event, *rows] for event in tried]))
-        overlaps = ones(self.bits[tried] & np.bitwise_or.reduce(self.bits[rows]))
-        cost = np.where(
-            _sparse(overlaps, tails.excess) & (tails.p < _STEP_P), tails.p / self.shares[tried], np.inf
+        tests = np.array([[event, *rows] for event in tried])
+        tails, overlaps = (
+            self.test.against(tests),
+            ones(self.bits[tried] & np.bitwise_or.reduce(self.bits[rows])),
         )
+        good = (tails.p < _STEP_P) & self._sparse(tests, overlaps, tails.excess)
+        cost = np.where(good, tails.p / self.shares[tried], np.inf)
         return tuple(sorted([*rows, int(tried[cost.argmin()])])) if cost.min() < np.inf else ()
 
     def _verdict(self, members: EventSet) -> float:
         """The set's corrected p-value, or 1 if some part of it is not exclusive with the rest."""
         rows = np.array(members)
-        excess, p = member_tests(self.test, members)
-        if p.max() >= LEVEL or not _sparse(shared_tumours(self.bits[rows]), excess).all():
+        excess, p, _, _ = self.test.against(each := member_tests(members))
+        if p.max() >= LEVEL or not self._sparse(each, shared_tumours(self.bits[rows]), excess).all():
             return 1.0
         events, borderline = (
             self.rows[rows].tolist(),
@@ -160,6 +161,14 @@ class ModuleSearch:
                 return 1.0
         return set_p
 
+    def _sparse(self, tests: Ints, overlaps: Ints, excess: Floats) -> NDArray[np.bool_]:
+        """Which of some tests have overlaps of `_MAX_RATIO` of their expectation at most, beyond what is forced."""
+        needed = overlaps + excess * _MAX_RATIO / (1 - _MAX_RATIO)
+        sparse, doubtful = needed <= 0, np.flatnonzero((needed > 0) & (excess < 0))
+        if len(doubtful):
+            sparse[doubtful] = needed[doubtful] <= self.test.forced(tests[doubtful])
+        return sparse
+
 
 def overlapped(bits: Bits) -> Bits:
     """The tumours with more than one of these events."""
@@ -169,7 +178,3 @@ def overlapped(bits: Bits) -> Bits:
 def shared_tumours(bits: Bits) -> Ints:
     """For each event, its tumours that also have another."""
     return ones(bits & overlapped(bits))
-
-
-def _sparse(overlaps: NDArray[np.integer], excess: Floats) -> NDArray[np.bool_]:
-    return overlaps <= _MAX_RATIO * (overlaps - excess)
