@@ -15,6 +15,7 @@ from oncoscale.background.overlap import OverlapTest
 from oncoscale.features.matrix import ones
 from oncoscale.pathways.problem import EventSet
 from oncoscale.pathways.shares import BESIDE_REAL, LEVEL, ErrorShares
+from oncoscale.rules.mining import together
 
 #: Two events that co-occur with this p-value never share a module.
 _CLASH_P = 0.05
@@ -52,20 +53,21 @@ class ModuleSearch:
         self.test, self.bits, self.family, self.shares = test, bits, family, shares
         self.max_size = min(max_size, MAX_MODULE)
         a, b = np.triu_indices(len(bits), 1)
-        tails, floors = test.pairs(a, b, side="either"), np.ones((len(bits),) * 2)
-        floors[a, b] = tails.floor
-        self.everyone, self.rows = among or (
-            ErrorShares(test, shares, floors, self.max_size),
-            np.arange(len(bits)),
-        )
+        tails, pairs = test.pairs(a, b, side="either"), np.column_stack([a, b])
+        overlaps = together(bits, pairs)
+        if among is None:
+            # The least p falls exponentially with the overlap that can be avoided.
+            floors, expected = np.ones((len(bits),) * 2), np.maximum(overlaps - tails.excess, 1e-9)
+            floors[a, b] = tails.floor ** (1 - test.forced(pairs) / expected).clip(0)
+            among = ErrorShares(test, shares, floors, self.max_size), np.arange(len(bits))
+        self.everyone, self.rows = among
         lacking = tails.excess < 0
         self.pair_p, self.clash = np.ones((len(bits),) * 2), family[:, None] == family
         self.pair_p[a, b] = self.pair_p[b, a] = np.where(lacking, tails.p, 1)
         self.clash[a, b] = self.clash[b, a] = self.clash[a, b] | (~lacking & (tails.p < _CLASH_P))
         hopeful = np.flatnonzero(~self.clash[a, b] & (self.pair_p[a, b] < _STEP_P))
         hopeful = hopeful[np.argsort((tails.p / shares[a] / shares[b])[hopeful], kind="stable")]
-        overlaps = ones(bits[a[hopeful]] & bits[b[hopeful]])
-        hopeful = hopeful[self._sparse(np.column_stack([a, b])[hopeful], overlaps, tails.excess[hopeful])]
+        hopeful = hopeful[self._sparse(pairs[hopeful], overlaps[hopeful], tails.excess[hopeful])]
         self.seeds = list(zip(a[hopeful].tolist(), b[hopeful].tolist(), strict=True))
         self._verdicts: dict[EventSet, float] = {}
         self._extended: dict[tuple[EventSet, bytes], EventSet] = {}
