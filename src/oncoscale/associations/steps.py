@@ -97,10 +97,11 @@ def tested_features(
         settings = published_options(study.cohort) if as_published else {}
         found = study.step("hotspots", lambda: cluster_residues(study.background, genes=genes, **settings))
         return cluster_features(study.grouped, study.gene_features, found.hotspots, genes=genes)
-    genes = _further_genes(study, min_samples)
-    clusters = study.hotspots.hotspots.filter(pl.col("gene").is_in(genes))
-    further = cluster_features(study.grouped, study.gene_features, clusters, genes=genes)
-    return with_modules(study.features.join(further), _modules(study))
+    features = study.features
+    if genes := _further_genes(study, min_samples):
+        clusters = study.hotspots.hotspots.filter(pl.col("gene").is_in(genes))
+        features = features.join(cluster_features(study.grouped, study.gene_features, clusters, genes=genes))
+    return with_modules(features, _modules(study))
 
 
 def _modules(study: Study) -> pl.DataFrame:

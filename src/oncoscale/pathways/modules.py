@@ -3,6 +3,7 @@
 Every member of a module, and every part of it, must also be exclusive of the rest.
 """
 
+import copy
 from collections.abc import Sequence
 from itertools import combinations, islice
 
@@ -37,30 +38,19 @@ def member_tests(members: Sequence[int]) -> Ints:
 class ModuleSearch:
     """Grows the most exclusive pairs into sets, and takes the best that pass, one after another.
 
-    The events are the first rows of ``test``, with these ``bits`` and ``family``. They have these ``shares``
-    of the error rate or, if ``among`` is given, they are some rows of an earlier search, with its thresholds.
+    The events are the first rows of ``test``, with these ``bits``, ``family`` and ``shares`` of the error rate.
     """
 
-    def __init__(
-        self,
-        test: OverlapTest,
-        bits: Bits,
-        family: Ints,
-        shares: Floats,
-        max_size: int,
-        among: tuple[ErrorShares, Ints] | None = None,
-    ) -> None:
-        self.test, self.bits, self.family, self.shares = test, bits, family, shares
+    def __init__(self, test: OverlapTest, bits: Bits, family: Ints, shares: Floats, max_size: int) -> None:
+        self.test, self.bits, self.shares, self.rows = test, bits, shares, np.arange(len(bits))
         self.max_size = min(max_size, MAX_MODULE)
         a, b = np.triu_indices(len(bits), 1)
         tails, pairs = test.pairs(a, b, side="either"), np.column_stack([a, b])
         overlaps = together(bits, pairs)
-        if among is None:
-            # The least p falls exponentially with the overlap that can be avoided.
-            floors, expected = np.ones((len(bits),) * 2), np.maximum(overlaps - tails.excess, 1e-9)
-            floors[a, b] = tails.floor ** (1 - test.forced(pairs) / expected).clip(0)
-            among = ErrorShares(test, shares, floors, self.max_size), np.arange(len(bits))
-        self.everyone, self.rows = among
+        # The least p falls exponentially with the overlap that can be avoided.
+        floors, expected = np.ones((len(bits),) * 2), np.maximum(overlaps - tails.excess, 1e-9)
+        floors[a, b] = tails.floor ** (1 - test.forced(pairs) / expected).clip(0)
+        self.everyone = ErrorShares(test, shares, floors, self.max_size)
         lacking = tails.excess < 0
         self.pair_p, self.clash = np.ones((len(bits),) * 2), family[:, None] == family
         self.pair_p[a, b] = self.pair_p[b, a] = np.where(lacking, tails.p, 1)
@@ -72,14 +62,20 @@ class ModuleSearch:
         self._verdicts: dict[EventSet, float] = {}
         self._extended: dict[tuple[EventSet, bytes], EventSet] = {}
 
-    def again(self, module: EventSet, rng: np.random.Generator) -> list[EventSet]:
-        """What passes the same thresholds in a bootstrap sample: a module as a whole, or else its parts."""
-        rows, whole = np.array(module), tuple(range(len(module)))
-        test, among = self.test.resampled(rows, rng), (self.everyone, self.rows[rows])
-        search = ModuleSearch(test, self.bits[rows], self.family[rows], self.shares[rows], len(rows), among)
-        if not np.triu(search.clash, 1).any() and search._verdict(whole) < LEVEL:
-            return [module]
-        return [tuple(module[row] for row in found) for found in search.modules()]
+    def again(self, module: EventSet, rng: np.random.Generator) -> EventSet:
+        """What is left of a module in a bootstrap sample, which drops its weakest member until it passes."""
+        sample, members = copy.copy(self), list(range(len(module)))
+        sample.rows = rows = np.array(module)
+        sample.test, sample.bits, sample.shares = (
+            self.test.resampled(rows, rng),
+            self.bits[rows],
+            self.shares[rows],
+        )
+        while len(members) > 1:
+            if sample._verdict(tuple(members)) < LEVEL:
+                return tuple(module[member] for member in members)
+            del members[(sample.test.against(member_tests(members)).p / sample.shares[members]).argmax()]
+        return ()
 
     def modules(self, per_event: int = 1) -> list[EventSet]:
         """The modules, the most significant first. An event joins up to ``per_event``, and two share one at most."""

@@ -23,6 +23,7 @@ _FEWEST, _BUDGET = 100, 4
 _BATCH, _BATCH_WORDS = 50, 2**24
 #: The search steps that shuffling costs for each one of the matrix.
 _STEPS_PER_ONE = 60
+#: The most shuffles that are solved in full, for their prices.
 _PILOTS = 4
 
 
@@ -60,7 +61,8 @@ def permutation_test(
     batch = min(max(_BATCH_WORDS // cells[0].problem.bits.size, 1), _BATCH)
     batches = [(start, min(batch, total - start)) for start in range(0, total, batch)]
     outcomes: list[list[Outcome]] = [[] for _ in cells]
-    early, wave, cells = permutations is None, 2, _with_null_prices(cells, shuffler, tumours, steps, stream)
+    pilots = shuffler.draw(min(len(batches), _PILOTS), generator(*stream, "prices")) & tumours
+    early, wave, cells = permutations is None, 2, _with_null_prices(cells, pilots, steps)
     while batches:
         running = [
             n
@@ -78,11 +80,8 @@ def permutation_test(
     return [_significance(so_far, early) for so_far in outcomes]
 
 
-def _with_null_prices(
-    cells: Sequence[Cell], shuffler: Shuffler, tumours: Bits, steps: float, stream: tuple[int, str]
-) -> list[Cell]:
+def _with_null_prices(cells: Sequence[Cell], pilots: Bits, steps: float) -> list[Cell]:
     """Give each cell the mean dual prices of a few shuffles, which bound most others without a linear programme."""
-    pilots = shuffler.draw(_PILOTS, generator(*stream, "prices")) & tumours
     found = zip(*pmap(partial(_prices, cells, steps / 50), pilots), strict=True)
     return [
         replace(cell, solution=replace(cell.solution, prices=Prices.mean(prices, cell.problem.reuse)))

@@ -21,10 +21,10 @@ _BATCH = 2
 def exclusive_again(
     search: ModuleSearch, modules: Sequence[EventSet], count: int, stream: tuple[int, str]
 ) -> list[list[EventSet]]:
-    """For each bootstrap sample, the modules that the search finds among each module's events."""
+    """For each bootstrap sample, what is left of each module."""
     rng = generator(*stream, "bootstrap")
-    # These searches are mostly Python, and take longer on two threads than on one.
-    return [[found for module in modules for found in search.again(module, rng)] for _ in range(count)]
+    # These tests are mostly Python, and take longer on two threads than on one.
+    return [[search.again(module, rng) for module in modules] for _ in range(count)]
 
 
 def graph_again(
