@@ -201,7 +201,7 @@ def transfer(name, replicates, genome):
 
 def power(replicates, genome):
     hits = {"expression": [], "drug": [], "enrichment": []}
-    for seed in range(max(replicates // 40, 1)):
+    for seed in range(max(replicates // 4, 1)):
         simulation = simulate_cohort(all_inputs=True, genome=genome, seed=seed)
         cohort, features, _ = planted(simulation, by="stage")
         features = features.take(features.table["kind"].eq("hotspot").to_numpy())
@@ -219,6 +219,27 @@ def power(replicates, genome):
     return [
         Power(kind, "a planted cluster in 300 tumours", sum(each), len(each)) for kind, each in hits.items()
     ]
+
+
+def few_tumours(count, replicates):
+    """A feature of few among 300 tumours raises one of 1,000 genes by 2.5 standard deviations."""
+    rng, labels, found = generator(0, "few", count), np.arange(300)[None] < count, 0
+    for _ in range(replicates):
+        values = rng.standard_normal((1000, 300))
+        values[0] += 2.5 * labels[0]
+        tests = compare_sets(
+            values,
+            labels,
+            np.array([0, 300]),
+            membership(range(1000), {}),
+            min_varying=0.1,
+            effort=1,
+            seed=(0,),
+        )
+        found += 0 in discoveries([Tested(tests.gene_log_p, np.ones(1))])["place"]
+    return Power(
+        "expression", f"one gene of 1,000, raised by 2.5 SD in {count} of 300 tumours", found, replicates
+    )
 
 
 def checks(replicates):
@@ -239,6 +260,7 @@ def checks(replicates):
     for name in ("uv", "mismatch_repair"):
         yield transfer(name, replicates, genome)
     yield from power(replicates, genome)
+    yield few_tumours(6, max(replicates // 4, 1))
 
 
 if __name__ == "__main__":

@@ -88,6 +88,7 @@ def checks(replicates):
     yield from _beside_real_sets(replicates)
     yield from _among_rare_events(replicates)
     yield _weak_sets(replicates)
+    yield _set_with_hypermutators(max(replicates // 4, 1))
     yield from _subtypes_and_shared_genes(max(replicates // 4, 1))
     for noise in NOISES:
         for name, greedy in (("Multi-Dendrix", False), ("Iter-Dendrix", True)):
@@ -161,6 +162,26 @@ def _weak_sets(replicates):
         result = search(features, sets=1, permutations=0, bootstraps=0)
         found += {"G0", "G1", "G2"} in [set(genes.split(";")) for genes in result.modules["genes"]]
     return Power("Modules", "a set covering 33% of 300 tumours, found exactly", found, replicates)
+
+
+def saturated(rng):
+    """G0, G1 and G2 are exclusive, but for a tenth of the tumours, which have most genes."""
+    features = null_matrix(rng, planted=[(0.25, 0.15, 0.1)])
+    dense = features.whole.dense()
+    dense[:, :30] |= (
+        rng.random((len(dense), 30)) < np.where(np.arange(len(dense)) < DRIVERS, 0.9, 0.5)[:, None]
+    )
+    return replace(features.whole, bits=pack(dense)).take(np.arange(DRIVERS))
+
+
+def _set_with_hypermutators(replicates):
+    rng, found = generator(0, "pathways", "saturated"), 0
+    for _ in range(replicates):
+        modules = search(saturated(rng), sets=1, permutations=0, bootstraps=0).modules
+        found += {"G0", "G1", "G2"} in [set(genes.split(";")) for genes in modules["genes"]]
+    return Power(
+        "Modules", "a set covering half of 270 tumours, beside 30 that have most genes", found, replicates
+    )
 
 
 def hidden_subtypes(rng):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from shared_data import shared
 
-from oncoscale.associations import shuffles
+from oncoscale.associations import sets, shuffles
 from oncoscale.associations.brown import brown_log_p, brown_variance
 from oncoscale.associations.counts import beta_binomial_tail, hypergeometric_tail
 from oncoscale.associations.effects import median_shifts
@@ -254,3 +254,18 @@ def test_threads_do_not_change_a_bit():
                 compare_sets(values, labels, whole(60), SETS, min_varying=0.1, effort=1, seed=(0,)).log_p
             )
     assert found[0].tobytes() == found[1].tobytes()
+
+
+def test_many_sets_are_tested_in_runs_and_the_best_get_the_permutation_fit(monkeypatch):
+    rng, names = np.random.default_rng(5), list(map(str, range(150)))
+    values, labels = correlated(rng, 150, 60), rng.random((2, 60)) < 0.3
+    many = membership(names, {name: rng.choice(names, 10, replace=False) for name in names[:40]})
+    whole_run = compare_sets(values, labels, whole(60), many, min_varying=0.1, effort=1, seed=(0,))
+    monkeypatch.setattr(sets, "_RUN_CELLS", 100)
+    monkeypatch.setattr(sets, "MAX_FITTED", 50)
+    tests = compare_sets(values, labels, whole(60), many, min_varying=0.1, effort=1, seed=(0,))
+    assert tests.log_p == pytest.approx(whole_run.log_p) and tests.log_p_brown == pytest.approx(
+        whole_run.log_p_brown
+    )
+    fitted = np.flatnonzero(np.isfinite(tests.log_p_self_contained[1:, 0]))
+    assert {*fitted} == {*np.argsort(tests.log_p[1:].min(axis=1))[:5]}

@@ -13,7 +13,7 @@ from oncoscale.features import Features, pack
 from oncoscale.pathways.events import unfocused_peaks
 from oncoscale.pathways.grid import collapse
 from oncoscale.report.findings import findings
-from verification.pathways import hidden_subtypes, null_matrix, shared_gene
+from verification.pathways import hidden_subtypes, null_matrix, saturated, shared_gene
 from verification.steps import search
 
 QUICK = {"sets": 1, "permutations": 0, "bootstraps": 0}
@@ -116,3 +116,9 @@ def test_the_published_mode_filters_gistics_peaks():
 def test_only_a_graph_that_is_mostly_one_module_has_collapsed():
     assert "--alpha" in collapse([12, 3], [3, 4, 5])
     assert not collapse([6, 5, 4, 3], [3, 4, 5]) and not collapse([5], [5]) and not collapse([], [3])
+
+
+def test_hypermutated_tumours_do_not_hide_a_module():
+    modules = search(saturated(np.random.default_rng(0)), **QUICK).modules
+    assert set(modules["genes"][0].split(";")) == {"G0", "G1", "G2"}
+    assert modules["overlap"][0] > 2 / 3 * modules["expected_overlap"][0]

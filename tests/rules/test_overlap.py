@@ -157,3 +157,11 @@ def test_scattered_gaps_do_not_cost_the_power():
     masks = pack(rng.random((100, 500)) > 0.05)
     gappy = replace(whole, bits=whole.bits & masks, masks=masks, assay=np.arange(100))
     assert OverlapTest(gappy).set([0, 1]).p < 1e-12
+
+
+def test_one_fit_gives_each_stratum_its_own_tests():
+    features, _ = simulated(np.random.default_rng(0), types=3, panels=True)
+    (a, b), second = np.triu_indices(len(features), 1), features.strata == 1
+    alone = OverlapTest(features, strata=np.where(second, 0, -1)).pairs(a, b, side="co-occurring")
+    part = OverlapTest(features).within(second).pairs(a, b, side="co-occurring")
+    assert np.array(part) == pytest.approx(np.array(alone), abs=1e-9)

@@ -11,6 +11,7 @@ import polars as pl
 from oncoscale.arrays import Floats, Ints
 from oncoscale.associations.depth import is_counts, without_depth
 from oncoscale.associations.measures import measure_of
+from oncoscale.associations.ranks import row_tasks
 from oncoscale.cohort import Cohort
 from oncoscale.cohort.ids import canonical, match_samples, tcga_sample_type
 from oncoscale.cohort.symbols import resolve
@@ -210,13 +211,17 @@ def _join(oriented: _Oriented, cohort: Cohort, what: str) -> Sheet:
         samples.with_row_index("index")
         .with_columns(own=cohort.samples["sample"].gather(samples["row"].clip(0)))
         .with_columns(same=same.fill_null(False))
-        .filter(pl.col("row") >= 0, np.isnan(values).sum(axis=0) < len(values))
+        .filter(pl.col("row") >= 0, ~np.isnan(np.fmax.reduce(values, axis=0, initial=np.nan)))
         .filter(pl.col("same") == pl.col("same").max().over("row"))
         .sort("row", "id")
     )
     outcomes = names.to_frame("key").with_row_index("index").sort("key", maintain_order=True)
     outcomes = outcomes.filter(~pl.col("key").str.contains(_SUMMARY))
-    chosen = values.take(outcomes["index"].to_numpy(), axis=0).take(columns["index"].to_numpy(), axis=1)
+    chosen, places = np.empty((len(outcomes), len(columns))), columns["index"].to_numpy().astype(np.int64)
+    for rows, part in zip(
+        *(row_tasks(each, len(samples)) for each in (outcomes["index"].to_numpy(), chosen)), strict=True
+    ):
+        values[rows].take(places, axis=1, out=part, mode="clip")
     chosen = np.ascontiguousarray(_averaged(_averaged(chosen, outcomes["key"]).T, columns["row"]).T)
     first, distinct = (
         columns.unique("row", keep="first", maintain_order=True),

@@ -15,10 +15,11 @@ EFFECT_CORRELATION = 0.01
 _SAMPLED_GENES = 300
 
 
-def set_sums(sets: csr_array, matrix: Singles) -> Floats:
-    """Sets x columns: the sum of the rows of each set's genes."""
-    sums = np.zeros((sets.shape[0], matrix.shape[1]))
-    add_rows(sets.indptr.astype(np.int64), sets.indices.astype(np.int64), matrix, sums)
+def set_sums(sets: csr_array, matrix: Singles, limits: Floats | None = None) -> Floats:
+    """Sets x columns: the sum of the rows of each set's genes. For ``limits``, see `add_rows`."""
+    limits = np.empty(0) if limits is None else limits
+    sums = np.zeros((sets.shape[0], matrix.shape[1] + 2 * len(limits)))
+    add_rows(sets.indptr.astype(np.int64), sets.indices.astype(np.int64), matrix, limits, sums)
     return sums
 
 
@@ -41,27 +42,27 @@ class Competition:
     Parameters
     ----------
     terms
-        A row for each gene: its scores, scaled to unit length, and then three times its z in ``test``. The second of
-        those is squared here, and the third capped. Side by side, they cost a set one reach into memory for each gene.
+        A row for each gene: its scores, scaled to unit length, and then its z for each labeling of ``test``. Side by
+        side, they cost a set one reach into memory for each gene.
     """
 
     def __init__(self, terms: Singles, test: RankTest) -> None:
-        self._cuts = test.edges[-1] + (terms.shape[1] - test.edges[-1]) // 3 * np.arange(3)
-        scores, z, squares, capped = np.split(terms, self._cuts, axis=1)
+        scores, z = np.split(terms, test.edges[-1:], axis=1)
         # The largest of this many normal draws, at a scale that a few extreme genes hardly move.
-        scale = np.maximum(np.abs(z).mean(axis=0, dtype=float) * np.sqrt(np.pi / 2), 1)
-        limit = (-ndtri(0.5 / (len(z) + 1)) * scale).astype(np.float32)
-        squares *= z
-        capped.clip(-limit, limit, out=capped)
+        scale = np.maximum(np.abs(z).mean(axis=0) * np.sqrt(np.pi / 2), 1, dtype=float)
+        self._limits, self._cuts = (
+            -ndtri(0.5 / (len(z) + 1)) * scale,
+            scores.shape[1] + z.shape[1] * np.arange(3),
+        )
         self._terms, self._test, self._chance = terms, test, 1 + 2 * _chance_spread(scores)
-        self._totals = set_sums(csr_array(np.ones((1, len(z)))), terms)
+        self._totals = set_sums(csr_array(np.ones((1, len(z)))), terms, self._limits)
 
     def __call__(self, sets: csr_array) -> tuple[Floats, Floats]:
         """Sets x labelings of the mean z and of log p. A set with under two genes outside it gets p = 1."""
         inside = np.diff(sets.indptr)[:, None]
         outside = sets.shape[1] - inside
         size, others = inside.clip(1), outside.clip(1)
-        sums = set_sums(sets, self._terms)
+        sums = set_sums(sets, self._terms, self._limits)
         means, rest = (
             np.split(each, self._cuts, axis=1) for each in (sums / size, (self._totals - sums) / others)
         )

@@ -1,5 +1,6 @@
 """The false discovery rate of many features, each tested against many genes or drugs."""
 
+import math
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ def discoveries(parts: Sequence[Tested], moving: Container[tuple[int, int]] = ()
     keys, columns = [], []
     for number, (log_p, _, own_places) in enumerate(parts):
         count = len(log_p)
-        for labeling, small in enumerate(np.ascontiguousarray((log_p < np.log(MAX_Q)).T)):
+        for labeling, small in enumerate(np.ascontiguousarray((log_p < math.log(MAX_Q)).T)):
             places, own = np.flatnonzero(small), own_places[labeling] if own_places else ()
             p, weights = as_p(log_p[places, labeling].astype(float)), np.ones(len(places))
             if 0 < len(own) < OWN_SHARE * count:

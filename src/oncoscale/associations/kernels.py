@@ -129,13 +129,22 @@ def find_ranks(order: Ints, labels: Counts, ranks: Counts, seen: Counts, places:
 
 
 @kernel
-def add_rows(first: Ints, members: Ints, matrix: Singles, out: Floats) -> None:
-    """Add to row ``s`` of ``out`` the rows of ``matrix`` that ``members`` lists from ``first[s]`` on."""
+def add_rows(first: Ints, members: Ints, matrix: Singles, limits: Floats, out: Floats) -> None:
+    """Add to row ``s`` of ``out`` the rows of ``matrix`` that ``members`` lists from ``first[s]`` on.
+
+    The last columns of ``matrix`` may have ``limits``. Further columns of ``out`` then get their squares, and their
+    values cut to within plus and minus those limits.
+    """
+    width, count = np.uint64(matrix.shape[1]), np.uint64(len(limits))
     for row in range(len(out)):
         for member in range(first[row], first[row + 1]):
             gene = np.uint64(members[member])
-            for column in range(out.shape[1]):
+            for column in range(width):
                 out[row, column] += matrix[gene, column]
+            for column in range(count):
+                value = np.float64(matrix[gene, width - count + column])
+                out[row, width + column] += value * value
+                out[row, width + count + column] += min(max(value, -limits[column]), limits[column])
 
 
 @kernel

@@ -93,7 +93,9 @@ def compare_sets(
     """
     test, competes = RankTest(labels if weights is None else weights, edges), effort > 0 and sets.shape[0] > 1
     work = partial(_test_genes, test, columns, max(min_varying * edges[-1], 1), effort > 0, competes)
-    found = _Genes(*map(np.concatenate, zip(*pmap(work, row_tasks(values, max(labels.shape))), strict=True)))
+    runs = pmap(work, row_tasks(values, max(labels.shape)))
+    found = _Genes(*pmap(np.concatenate, zip(*runs, strict=True))) if len(runs) > 1 else runs[0]
+    del runs
     genes = np.flatnonzero(found.used)
     sets = sets if found.used.all() else sets[:, genes]
     measured, samples = np.diff(sets.indptr).astype(np.int64), int(edges[-1])
@@ -143,7 +145,7 @@ def _test_genes(
         [z],
         [log_p],
         [-2 * normal, w, np.vecdot(w, w)[:, None]],
-        [scores / lengths, z, z, z] if competes else [nothing],
+        [scores / lengths, z] if competes else [nothing],
     )
     singles = (np.concatenate(each, axis=1, dtype=np.float32) for each in terms)
     return _Genes._make([used, *singles, as_bytes(scores) if calibrate else nothing])
