@@ -242,12 +242,24 @@ def test_read_counts_are_scaled_to_their_library(study):
 
 
 def test_a_reference_translates_the_matrix_and_the_sets(study, matrix):
-    names = pl.DataFrame({"name": ["ENSG01", "OLD", "X01"], "gene": ["X00", "X01", "X01"]})
+    symbols = {"ENSG01": "X00", "OLD": "X01", "X01": "X01"}
     table = matrix().with_columns(pl.col("gene").replace("X00", "ENSG01.4"))
-    options = {"gene_sets": {"SET": ["X00", "OLD"]}, "reference": SimpleNamespace(names=names)}
+    options = {"gene_sets": {"SET": ["X00", "OLD"]}, "reference": SimpleNamespace(symbols=symbols)}
     assert set(
         find_associations(*study(), expression=table, **options).expression.filter(gene_set="SET")["measured"]
     ) == {2}
+
+
+def test_a_brought_cluster_of_an_uncommon_change_is_certain(maf):
+    changes = ["A{}V", "R{}Q", "E{}K", "P{}L", "S{}F", "L{}P", "D{}N", "T{}M"]
+    varied = [
+        text if text == "p.G12D" else "p." + changes[n % 8].format(text[3:-1])
+        for n, text in enumerate(maf["HGVSp_Short"])
+    ]
+    cohort = read(maf.with_columns(HGVSp_Short=pl.Series(varied)))
+    brought = pl.DataFrame({"gene": ["ONC"], "start": 12, "end": 13})
+    table = transfer_clusters(fit_background(cohort), brought).transferred_clusters
+    assert table.filter(feature="ONC:12-13")["q"].item() < 1e-6
 
 
 def test_enrichment_and_shares(study):
