@@ -105,7 +105,7 @@ def counts(results):
             "by gene, they have # ": len(found("expression_genes", gene_set="all")),
         },
         "drugs": {"have # associations": len(found("drugs"))},
-        "enrichment": {"have # enrichments?": len(found("enrichment"))},
+        "enrichment": {"In # cases?": len(found("enrichment"))},
         "burden_associations": {"# further": len(results.tables.get("burden_associations", ()))},
         "contrasts": {"matters in # ": len(found("contrasts"))},
         "survival_contrasts": {"matters in # ": len(found("survival_contrasts"))},

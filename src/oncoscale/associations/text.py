@@ -93,7 +93,7 @@ def _profile(row: Row, found: pl.DataFrame, genes: pl.DataFrame) -> Iterator[Mar
     for (direction,), part in genes.group_by("direction", maintain_order=True):
         side, names = "higher" if direction == "up" else "lower", listed(part["target"].head(3))
         if len(part) <= 3 or not _is_whole(genes):
-            clauses.append(f"{names} {'is' if len(part) == 1 else 'are'} {side}")
+            clauses.append(f"expression of {names} is {side}")
         else:
             clauses.append(f"{len(part):,} genes are {side} (led by {names})")
     opening = say("With {}{}", _alteration(row), within(row["group"]))
@@ -148,9 +148,8 @@ def enrichment(results: RunData) -> Iterator[str]:
         return
     best = best_of_each(found.sort(_VAGUE, maintain_order=True), "gene")
     leading = led_by(best, 3, lambda row: _alteration(row) + within(row["group"]), of=len(found))
-    yield say(
-        "Alterations have {} in one group over the others{}", counted(len(found), "enrichment"), leading
-    )
+    cases = counted(len(found), "case")
+    yield say("In {}, an alteration is commoner in one group than in the others{}", cases, leading)
 
 
 def burden(results: RunData) -> Iterator[str]:

@@ -39,8 +39,8 @@ def _sentences(results: RunData) -> Iterator[str]:
     leading = led_by(families, 3, lambda row: row["domain"])
     yield say("{} out when related genes are pooled{}", number, leading)
     if len(positions := results.domain_positions.filter(FOUND)):
-        count, leading = counted(len(positions), "aligned position"), led_by(positions, 3, _position, "; ")
-        yield say("Related genes are mutated at the same place in {}{}", count, leading)
+        count, leading = counted(len(positions), "mutated position"), led_by(positions, 3, _position, "; ")
+        yield say("Related genes share {}{}", count, leading)
 
 
 def _position(row: Row) -> Markup:

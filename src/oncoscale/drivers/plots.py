@@ -3,6 +3,7 @@
 import polars as pl
 
 from oncoscale.cohort.mutations import CLASSES
+from oncoscale.defaults import MAX_Q
 from oncoscale.drivers.tables import CERTAIN
 from oncoscale.plots.parts import (
     BARE,
@@ -39,8 +40,13 @@ _EVIDENCE = {
     "p_fraction": "High allele/fraction",
     "p_burden": "In quiet/genomes",
     "p_severity": "Severe/changes",
+    "p_residues": "At known/residues",
 }
-_WIDTH = 300
+_TAGS = {
+    ", new": "New: a driver in no other cancer type of the atlas.",
+    ", atlas": "Atlas: significant only with its evidence from other cohorts.",
+}
+_WIDTH = 260
 
 
 def selection(tables: Tables, *, gene: str | None = None) -> Spec:
@@ -70,7 +76,11 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
     if found.is_empty():
         raise NothingToDraw(f"there is nothing to draw: no gene reaches {FOUND_LABEL}")
     rows = found.head(top)
-    q = [_q(*pair) + ", new" * bool(new) for *pair, new in rows.select("p", "q", "new").rows()]
+    tags = [
+        ", new" if new else ", atlas" * (alone >= MAX_Q)
+        for new, alone in rows.select("new", pl.col("q_alone").fill_null(0)).rows()
+    ]
+    q = [_q(*pair) + tag for pair, tag in zip(rows.select("p", "q").rows(), tags, strict=True)]
     y = category("gene", scale={"domain": rows["gene"].to_list()}, axis=BARE)
     grid = {"format": "%", "tickCount": 5, "grid": True, "gridColor": PALE}
     title = "Tumours mutated, with 95% interval"
@@ -140,9 +150,8 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
         },
         "Drivers",
         f"{about} with {FOUND_LABEL}, strongest first. The darker a cell, the more the gene's mutations show that "
-        "sign of selection."
-        + " New: a driver in no other cancer type of the atlas."
-        * bool(rows["new"].any()),
+        "sign of selection.",
+        " ".join(meaning for tag, meaning in _TAGS.items() if tag in tags),
     )
 
 

@@ -17,7 +17,7 @@ def hotspots(results: RunData) -> Iterator[str]:
         genes = counted(found["gene"].n_unique(), "gene")
         leading = led_by(found, 3, _hotspot)
         yield say("Mutations gather in {} of {}{}", counted(len(found), "hotspot"), genes, leading)
-    if results.record["facts"].get("hotspots", {}).get("method") == "m2c" and len(clusters):
+    if results.record["facts"].get("hotspots", {}).get("method") == "m2c" and len(clusters) > len(found):
         best = clusters.sort("score", descending=True, nulls_last=True, maintain_order=True)
         drawn = counted(len(clusters), "cluster")
         yield say("M2C draws {}, significant or not{}", drawn, led_by(best, 3, _hotspot))

@@ -85,8 +85,9 @@ def pairs(tables: Tables, *, top: int = 25) -> Spec:
         layer(None, DOT, {"filter": "datum.found"}, **at, tooltip=tooltip),
     ]
     about = "Blue: in the same tumours less often than expected. Orange: more often. "
-    about += f"A dot marks {FOUND_LABEL}" if cells["found"].any() else f"No pair reaches {FOUND_LABEL}"
-    about += "; rare alterations need a smaller p for that."
+    about += "White: not tested. " * (2 * len(cells) < len(names) * (len(names) - 1))
+    dots = f"A dot marks {FOUND_LABEL}; rare alterations need a smaller p for that."
+    about += dots if cells["found"].any() else f"No pair reaches {FOUND_LABEL}."
     spec = {"data": data(cells), "layer": layers, "width": {"step": 17}, "height": {"step": 17}}
     return titled(spec, "Exclusive and co-occurring pairs", about)
 

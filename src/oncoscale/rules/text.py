@@ -8,7 +8,7 @@ from markupsafe import Markup
 from oncoscale.analysis import RunData
 from oncoscale.defaults import MAX_Q, WHOLE_COHORT
 from oncoscale.plots.parts import FOUND, FOUND_LABEL, STAGES, counted, percent, table, within
-from oncoscale.plots.words import listed
+from oncoscale.plots.words import group_name, listed
 from oncoscale.report.findings import Topic
 from oncoscale.report.wording import (
     NoFinding,
@@ -109,7 +109,8 @@ def _published_sets(results: RunData) -> Iterator[str]:
     ):
         share = rules / max(int(groups["rules"].sum()), 1)
         if share >= _MOST_RULES and tumours / int(groups["samples"].sum()) <= share / 2:
-            yield f"One group, {name}, with {counted(tumours, 'tumour')}, gives {percent(share)} of the rules."
+            size = counted(tumours, "tumour")
+            yield f"One group, {group_name(name)}, with {size}, gives {percent(share)} of the rules."
     if not groups["shuffled_rules"].null_count():
         yield f"Shuffled data gives about {counted(round(groups['shuffled_rules'].sum()), 'rule')}."
     real = subject(results.rules.filter(FOUND), "rule", "reaches", "reach")

@@ -316,7 +316,7 @@ def signature_links(tables: Tables, *, top: int = 20) -> Spec:
     return titled(
         {"layer": marks, "width": 400, "height": {"step": 18}},
         "Drivers and groups that go with a signature",
-        f"The strongest links at {FOUND_LABEL}; in brackets, the tumours with the driver or in the group.",
+        f"The strongest links at {FOUND_LABEL}; in brackets, the tested tumours with the driver or in the group.",
     )
 
 

@@ -40,13 +40,14 @@ from oncoscale.structure.cartoon import secondary_structure
 CONTACT = 10  # angstroms between C-alpha atoms
 _CONFIDENT = 70  # pLDDT
 _BINS = 150
+_METHODS = {"scan": "3D cluster", "graphpac": "GraphPAC", "ipac": "iPAC"}
 _COLOURS = (VERMILION, BLUE, GREEN, ORANGE, PINK, SKY, "#332288", "#999933")
 _OTHER, _FURTHER = "Other residues with a missense mutation", "Further clusters"
 
 
 def _cluster_name(row: dict[str, Any]) -> str:
     """Results of format 1 do not count a cluster's tumours."""
-    name = f"{row['method']} {row['start']}–{row['end']}"
+    name = f"{_METHODS.get(row['method'], 'NMC')}, " + part_name(f"{row['start']}-{row['end']}")
     if row["feature"] and row["method"] == "scan":
         name = part_name(split_name(row["feature"])[1])
     tumours = f"{counted(row['samples'], 'tumour')}, " if row["samples"] else ""

@@ -61,7 +61,8 @@ def _of_endpoint(rows: pl.DataFrame, name: str, size: Row | None) -> Iterator[st
             for word, side in (("worse", worse), ("better", ~worse))
             if len(own := found.filter(side))
         ]
-        yield say("{} is {}.", capital(name), Markup(", and ").join(clauses))
+        others = ", among others" * (count > len(found))
+        yield say("{} is {}{}.", capital(name), Markup(", and ").join(clauses), others)
         repeats = count - len(worth_naming.filter(FOUND))
         yield (
             f"In all, {count:,} of {counted(len(rows), 'alteration')} tested {'goes' if count == 1 else 'go'} with it"
