@@ -130,7 +130,7 @@ def group_oncoplots(tables: Tables, *, genes: Sequence[str] = (), top: int = 15)
     width, panels = WIDTH // len(shown) - _GAP, list[Spec]()
     for group in shown:
         own = np.flatnonzero(member.eq_missing(group))
-        order = own[grid.waterfall(altered[rank][:, own])]
+        order = own[grid.waterfall(altered[rank][:, own], panels=len(shown))]
         drawn = tables["samples"].select("sample").with_row_index("tumour")[order].with_row_index("x")
         layers = [grid.bands(assayed[:, order], tops.tolist())]
         for part, inset in zip(found[::-1], (1, 5 if len(found[1]) else 1), strict=True):

@@ -157,7 +157,7 @@ def drivers(tables: Tables, *, top: int = 25) -> Spec:
 
 def _q(p: float | None, q: float) -> str:
     """A q that rests on the least p is a bound."""
-    return "<" * (p is not None and p <= CERTAIN) + p_text(q).removeprefix("<")
+    return "<" * (p == CERTAIN) + p_text(q)
 
 
 FIGURES = (drivers, selection)

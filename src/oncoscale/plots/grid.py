@@ -13,10 +13,13 @@ ROW = 18
 MAX_COLUMNS = 7500
 
 
-def waterfall(altered: NDArray[np.bool_], *ties: NDArray[np.number]) -> NDArray[np.int64]:
-    """The tumours to draw, in order: those with the first row's alteration first, and so on down."""
+def waterfall(altered: NDArray[np.bool_], *ties: NDArray[np.number], panels: int = 1) -> NDArray[np.int64]:
+    """The tumours to draw, in order: those with the first row's alteration first, and so on down.
+
+    Several ``panels`` side by side share the limit on columns.
+    """
     order = np.lexsort([*ties[::-1], *~altered[::-1]])
-    return order[:: -(-len(order) // MAX_COLUMNS)]
+    return order[:: -(-len(order) * panels // MAX_COLUMNS)]
 
 
 def grid_width(columns: int) -> int:
