@@ -29,8 +29,8 @@ SILENT, MISSENSE, NONSENSE, SPLICE, FRAMESHIFT, INFRAME = range(len(CLASSES))
 
 def coding_mutations(cohort: Cohort, without: Collection[str] = ()) -> pl.DataFrame:
     """The coding mutations, with their ``class`` (a position in `CLASSES`) and ``tumour`` (a row of samples)."""
-    coding = cohort.mutations.drop(without).filter(pl.col("effect") != "noncoding")
-    return coding.with_columns(CLASS, tumour=cohort.index(coding).astype(np.int32))
+    calls = cohort.mutations.drop(without).with_columns(CLASS, cohort.carriers)
+    return calls.filter(pl.col("effect") != "noncoding")
 
 
 def repeats(mutations: pl.DataFrame, among: str = "row") -> pl.Series:

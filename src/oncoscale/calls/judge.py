@@ -73,13 +73,14 @@ def judge_calls(cohort: Cohort, *, batch: str | None = None, consume: bool = Fal
         "dropped": {**cohort.dropped, **counts},
     }
     values = {field.name: getattr(cohort, field.name) for field in fields(cohort)}
-    return Calls(**values | changed, rejected=rejected)
+    calls = Calls(**values | changed, rejected=rejected)
+    vars(calls)["carriers"] = cohort.carriers.filter(somatic)
+    return calls
 
 
 def _units(cohort: Cohort, unit: pl.Series) -> list[pl.DataFrame]:
     """The coding calls of each unit, with their ``index`` among the cohort's and their ``tumour``."""
-    tumour = cohort.index(cohort.mutations).astype(np.int32)
-    calls = cohort.mutations.select(_READ).with_row_index().with_columns(tumour=tumour)
+    calls = cohort.mutations.select(_READ).with_row_index().with_columns(cohort.carriers)
     coding = calls.filter(pl.col("effect") != "noncoding")
     if unit.n_unique() == 1:  # parting would copy them
         return [coding] * (not coding.is_empty())

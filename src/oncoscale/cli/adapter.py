@@ -15,6 +15,7 @@ from oncoscale.defaults import DEFAULT_SEED
 from oncoscale.errors import InputError, NotAnnotatedError, OncoscaleError
 from oncoscale.io import read, read_catalogue, read_matrix
 from oncoscale.options import Input, Option, Parameter, Seed, checked, parameters
+from oncoscale.pipeline import run
 
 if TYPE_CHECKING:
     from oncoscale.cohort import Cohort
@@ -40,6 +41,7 @@ def _running(
 
 RUNNING = parameters(_running)
 READING = parameters(read)
+_BATCH = {"batch": parameters(run)["batch"]}
 
 
 @dataclass
@@ -78,7 +80,7 @@ class Job:
 
 
 def command(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the named options of `READING` and `RUNNING`, and hand it the job as its first argument."""
+    """Give a command the named options of `READING`, `RUNNING` or ``batch``, and the job as its first argument."""
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         own = list(inspect.signature(function).parameters.values())[1:]
@@ -86,10 +88,10 @@ def command(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]
         @wraps(function)
         def call(**values: Any) -> None:
             rest = {parameter.name: values.pop(parameter.name) for parameter in own}
-            with _job(function.__name__, values, [read]) as job:
+            with _job(function.__name__, values, [read, run]) as job:
                 function(job, **rest)
 
-        return _taking(call, [(READING | RUNNING)[name] for name in names], own)
+        return _taking(call, [(READING | RUNNING | _BATCH)[name] for name in names], own)
 
     return decorate
 

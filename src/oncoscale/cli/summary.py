@@ -9,17 +9,18 @@ import typer
 from oncoscale.cli.adapter import READING, Job, command
 
 
-@command(*READING, "threads", "quiet")
+@command(*READING, "batch", "threads", "quiet")
 def summary(
     job: Job, as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False
 ) -> None:
-    """Say what was read, kept and dropped, and why.
+    """Say what was read, kept, dropped and set aside as not somatic, and why.
 
     Example: oncoscale summary cohort.maf.gz --clinical patients.tsv
     """
+    from oncoscale.calls import judge_calls
     from oncoscale.cohort.summary import summarise
 
-    facts = summarise(job.cohort())
+    facts = summarise(judge_calls(job.cohort(), batch=job.given.get("batch"), consume=True))
     print(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts)))
 
 

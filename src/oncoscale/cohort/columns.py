@@ -20,8 +20,9 @@ _OWN = ("source", "panel", "sample", "patient")
 
 
 def _nonsilent(cohort: "Cohort") -> pl.Series:
-    calls = cohort.judged().mutations.filter(pl.col("effect").is_in(NONSILENT)).select("sample")
-    return pl.Series(np.bincount(cohort.index(calls), minlength=len(cohort.samples)))
+    calls = cohort.judged()
+    tumours = calls.carriers.filter(calls.mutations["effect"].is_in(NONSILENT))
+    return pl.Series(np.bincount(tumours.to_numpy(), minlength=len(cohort.samples)))
 
 
 def _hypermutation(cohort: "Cohort") -> pl.Series:

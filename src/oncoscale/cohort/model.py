@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -126,6 +127,11 @@ class Cohort:
     def index(self, table: pl.DataFrame) -> Ints:
         """For each row of a table with a ``sample`` column, that tumour's row in ``samples``."""
         return table["sample"].cast(pl.Enum(self.samples["sample"])).to_physical().to_numpy().astype(np.int64)
+
+    @cached_property
+    def carriers(self) -> pl.Series:
+        """``tumour``: the `index` of ``mutations``, which is slow enough in a large cohort to be kept."""
+        return pl.Series("tumour", self.index(self.mutations), pl.Int32)
 
     def assays(self) -> tuple[list[frozenset[str] | None], Ints]:
         """The genes of each assay of mutations in use (None for an exome), and each tumour's assay."""

@@ -68,8 +68,14 @@ def renumber(rows: pl.DataFrame, proteins: Mapping[str, str], ledger: Ledger) ->
     sites = (
         rows.select("gene", "residue", "ref_aa", "locus", coding=SUBSTITUTION).filter("coding").drop_nulls()
     )
-    places = np.sort(sites["locus"].to_numpy())
-    sites = sites.filter(pl.col("locus").is_in(pl.Series(places[1:][np.diff(places) == 0]).implode()))
+    # Few bases are seen under two numbers, and sorting finds them far faster than grouping would.
+    keys = np.sort(
+        sites["locus"].to_numpy() << np.uint64(20) | sites["residue"].to_numpy().astype(np.uint64) % 2**20
+    )
+    places = keys >> np.uint64(20)
+    sites = sites.filter(
+        pl.col("locus").is_in(pl.Series(places[1:][(np.diff(places) == 0) & (np.diff(keys) != 0)]).implode())
+    )
     clashes = sites.group_by("gene", "locus", "ref_aa").agg(
         differ=pl.col("residue").min() != pl.col("residue").max()
     )

@@ -66,7 +66,7 @@ def _with_fractions(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _with_flag(rows: pl.DataFrame) -> pl.DataFrame:
     """``flag`` is the FILTER word that faults a call. One that we do not know does, unless no call passes."""
-    flag = pl.repeat(None, len(rows), dtype=WORD, eager=True)
+    flag = pl.lit(None, WORD)
     for cells in (rows[name] for name in ("second_filter", "filter") if name in rows.columns):
         flags = {cell: flags_of(cell) for cell in distinct(cells) if present(cell)}
         first = {cell: words[0] for cell, words in flags.items() if words}
@@ -77,7 +77,7 @@ def _with_flag(rows: pl.DataFrame) -> pl.DataFrame:
             first=recode(cells, first.get), fault=recode(cells, faults.get)
         )
         none_passes = _in_file(pl.col("first").is_not_null().all(), rows)
-        flag = (
-            options.select(pl.when(none_passes).then("fault").otherwise("first")).to_series().fill_null(flag)
+        flag = pl.coalesce(
+            options.select(pl.when(none_passes).then("fault").otherwise("first")).to_series(), flag
         )
     return rows.with_columns(flag=flag).drop("filter", "second_filter", strict=False)
