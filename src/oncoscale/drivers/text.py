@@ -10,10 +10,8 @@ from oncoscale.plots.parts import (
     FOUND,
     FOUND_LABEL,
     STRONG_Q,
-    Tables,
     counted,
     percent,
-    q_text,
     table,
     within,
 )
@@ -71,25 +69,6 @@ def group_drivers(results: RunData) -> Iterator[str]:
         own = own.sort("q", "gene", "group")
         leading = led_by(own, 3, lambda row: gene_of(row) + within(row["group"]))
         yield say("The whole cohort misses {:,} of these calls{}", len(own), leading)
-
-
-def of_gene(gene: str, tables: Tables) -> Iterator[str]:
-    for row in table(tables, "drivers").with_columns(found=FOUND).iter_rows(named=True):
-        if row["frequency"] is not None:
-            yield (
-                f"{gene} is mutated in {row['samples']:,} of {counted(row['assayed'], 'tumour')} "
-                f"({percent(row['frequency'])})."
-            )
-        if row["found"]:
-            kind = {"oncogene": "an oncogene", "suppressor": "a tumour suppressor"}.get(row["role"])
-            role = f", and its mutations look like those of {kind}." if kind else "; its role is unclear."
-            yield f"It is called a driver ({q_text(row['q'])}){role}"
-            if row.get("seen_in"):
-                yield f"The atlas shows it as a driver of {row['seen_in'].replace(';', ', ')}."
-            elif row.get("new"):
-                yield "It is new: no other cancer type of the atlas shows it as a driver."
-        else:
-            yield f"It is not called a driver in this cohort ({q_text(row['q'])})."
 
 
 TOPICS = (

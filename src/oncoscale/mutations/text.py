@@ -8,7 +8,7 @@ from oncoscale.analysis import RunData
 from oncoscale.defaults import SMALLEST_COHORT
 from oncoscale.mutations.marks import IS_LIKELY, LABEL
 from oncoscale.mutations.settings import CAVEAT
-from oncoscale.plots.parts import Tables, counted, percent, table
+from oncoscale.plots.parts import counted, percent
 from oncoscale.report.findings import Topic
 from oncoscale.report.wording import NoFinding, Row, gene_link, led_by, say
 
@@ -67,11 +67,6 @@ def gene_sets(results: RunData) -> Iterator[str]:
         led_by(driven, 5, with_share),
     )
     yield CAVEAT
-
-
-def of_gene(gene: str, tables: Tables) -> Iterator[str]:
-    if likely := len(table(tables, "driver_mutations", IS_LIKELY)):
-        yield f"{likely:,} of its mutations {'is a likely driver' if likely == 1 else 'are likely drivers'}. {CAVEAT}"
 
 
 TOPICS = (

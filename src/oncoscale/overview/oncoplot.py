@@ -296,12 +296,17 @@ def alterations(tables: Tables, names: list[str]) -> tuple[pl.DataFrame, pl.Data
     )
 
 
+def all_kept(tables: Tables) -> bool:
+    """Whether ``gene_mutations`` has every non-silent mutation. A huge cohort's lacks those of the rarest genes."""
+    nonsilent = table(tables, "spectrum", pl.col("change").is_in(NONSILENT))["mutations"].sum()
+    return len(table(tables, "gene_mutations")) >= nonsilent
+
+
 def _check(tables: Tables, names: Sequence[str]) -> None:
     """A row without mutations must mean that there were none, not that they were not kept."""
     known = {*table(tables, "proteins")["gene"], *events_of(tables)["event"].unique()}
     known.update(table(tables, "drivers", samples=0)["gene"])
-    nonsilent = table(tables, "spectrum", pl.col("change").is_in(NONSILENT))["mutations"].sum()
-    if len(table(tables, "gene_mutations")) >= nonsilent:
+    if all_kept(tables):
         known.update(table(tables, "panel_genes")["gene"], table(tables, "event_genes")["gene"])
     if unknown := [name for name in names if name not in known]:
         raise NothingToDraw(f"these results hold no mutations of {', '.join(unknown)}; see proteins.tsv")

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from oncoscale.analysis import ANALYSES, RunData
 from oncoscale.defaults import SMALLEST_COHORT
 from oncoscale.plots.parts import FOUND, Tables, counted
+from oncoscale.report.wording import NoFinding
 
 #: The analyses that say something of a single tumour.
 _OF_EACH_TUMOUR = ("mutations", "signatures")
@@ -42,9 +43,23 @@ class Topic:
 
 @dataclass(frozen=True)
 class Finding:
+    """What a topic says of its ``table``, which is ``empty`` if it found nothing or had nothing to test."""
+
     topic: str
     section: str
-    text: Markup
+    table: str
+    sentences: tuple[Markup, ...]
+    empty: bool = False
+    tested: bool = True
+
+    @property
+    def text(self) -> Markup:
+        return Markup(" ").join(self.sentences)
+
+    @property
+    def strength(self) -> str:
+        """That of the strongest result that it names; none, if it describes and does not test."""
+        return next((name for name in ("strong", "marginal") if f'<span class="{name}' in self.text), "")
 
 
 def topics() -> list[tuple[str, Topic]]:
@@ -66,16 +81,18 @@ def findings(results: RunData) -> list[Finding]:
         if too_few(tables) and section not in _OF_EACH_TUMOUR and not _has_finding(tables, topic):
             continue
         tests = tables.get(topic.tests or topic.table)
-        if len(tables[topic.table]) or tests is None or len(tests):
-            sentences = list(topic.write(results))
+        if tested := bool(len(tables[topic.table]) or tests is None or len(tests)):
+            sentences = list(filter(None, topic.write(results)))
         elif topic.tested:
-            sentences = [f"No {topic.tested} could be tested.", topic.why_untested(tables)]
+            reasons = (f"No {topic.tested} could be tested.", topic.why_untested(tables))
+            sentences = list(map(NoFinding, filter(None, reasons)))
         else:
             continue
-        said.append(Finding(topic.name, section, Markup(" ").join(filter(None, sentences))))
+        empty = all(isinstance(sentence, NoFinding) for sentence in sentences)
+        said.append(Finding(topic.name, section, topic.table, tuple(map(escape, sentences)), empty, tested))
     if too_few(tables):
         text = _NEEDS_COHORT.format(counted(len(tables["tumour_drivers"]), "tumour"))
-        said.append(Finding("No cohort", "mutations", Markup("{}").format(text)))
+        said.append(Finding("No cohort", "mutations", "", (escape(text),)))
         said.sort(key=lambda finding: finding.section not in _OF_EACH_TUMOUR)
     return said
 

@@ -2,79 +2,74 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
-import jinja2
 from markupsafe import Markup, escape
 
 from oncoscale.analysis import ANALYSES, OVERVIEW, RunData
 from oncoscale.cohort.ledger import some
 from oncoscale.defaults import MAX_Q
-from oncoscale.plots.parts import counted
-from oncoscale.report.bundle import vega_script
+from oncoscale.plots.parts import STRONG_Q, counted
+from oncoscale.plots.words import capital, listed
+from oncoscale.report import bundle
+from oncoscale.report.contents import Contents
 from oncoscale.report.context import UNCALIBRATED, notes, uncalibrated
 from oncoscale.report.findings import findings, too_few
-from oncoscale.report.genes import found_genes, gene_views, known_genes
-from oncoscale.report.payload import MAX_ROWS, Payload
-from oncoscale.report.wording import gene_link
-from oncoscale.tables import declared_tables
+from oncoscale.report.genes import found_genes
+from oncoscale.report.listing import Listing
+from oncoscale.report.outline import outline
+from oncoscale.report.wording import gene_link, marked
 
-_HERE = Path(__file__).parent
 #: Options that change no result, or that the page gives elsewhere.
 _UNLISTED = ("inputs", "path", "samples", "out", "threads", "scheduler", "quiet")
 #: Options whose text may hold a slash that names no folder.
 _NO_PATHS = ("by", "column", "columns", "gene", "where", "within", "pools", "test_set")
-_SCRIPTS = ("data.js", "tables.js", "viewer.js", "page.js")
 
 
 def render_report(results: RunData) -> str:
     """The report of some results, as the text of one HTML file that needs no network."""
-    tables, record = results.tables, results.record
-    payload = Payload(tables)
-    payload.add("genes", known_genes(tables))
-    for gene, view in gene_views(tables).items():
-        payload.add(f"gene:{gene}", view)
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        optimized=False,  # each template is rendered once
-    )
+    tables, record, said = results.tables, results.record, findings(results)
+    analyses = {item.folder: item for item in (*ANALYSES, OVERVIEW)}
+    contents, environment = Contents(tables, said), bundle.templates()
     environment.filters |= {"code": _code, "gene": gene_link, "counted": counted, "comma": "{:,}".format}
+    environment.filters |= {"listed": listed, "capital": capital, "last_part": _last_part}
     environment.filters["notes"] = lambda step: notes(results, step)
     environment.globals |= {
         "title": _title(results),
         "tables": tables,
         "record": record,
-        "declared": declared_tables(),
-        "payload": payload,
-        "findings": findings(results),
+        "contents": contents,
+        "findings": said,
         "few": too_few(tables),
         "uncalibrated": uncalibrated(results),
         "warning": UNCALIBRATED,
         "options": _options(record),
+        "listing": Listing,
+        "marked": marked,
+        "declared_in": lambda folder: analyses[folder].part("tables"),
         "has": lambda name: len(tables.get(name, ())) > 0,
         "found_genes": lambda *names: found_genes(tables, *names),
         "has_q": any("q" in rows and len(rows) for rows in tables.values()),
         "max_q": MAX_Q,
-        "max_rows": MAX_ROWS,
-        "style": _asset("report.css"),
-        "scripts": [Markup(vega_script()), Markup("\n").join(map(_asset, _SCRIPTS))],
+        "strong_q": STRONG_Q,
     }
-    files = {item.folder: item.path / "section.html" for item in (OVERVIEW, *ANALYSES)}
-    parts = {
-        name: environment.from_string(file.read_text(encoding="utf-8")).module
-        for name, file in files.items()
-        if file.is_file()
-    }
-    return environment.get_template("page.html").render(parts=parts)
-
-
-def _asset(name: str) -> Markup:
-    return Markup((_HERE / "assets" / name).read_text(encoding="utf-8"))
+    ranks: dict[str, int] = {}
+    parts = {}
+    for name, item in analyses.items():
+        if (item.path / "section.html").is_file():
+            parts[name] = environment.get_template(f"{name}/section.html").module
+            contents.listings |= getattr(parts[name], "listings", {})
+            ranks |= getattr(parts[name], "headlines", {})
+    plan = outline(said, record["command"], ranks, few=too_few(tables))
+    contents.folded = plan.folded
+    return environment.get_template("page.html").render(
+        parts=parts,
+        plan=plan,
+        styles=bundle.styles(),
+        modules=bundle.import_map(),
+        vega=Markup(bundle.vega_script()),
+    )
 
 
 def _code(text: str) -> Markup:

@@ -1,118 +1,88 @@
-// Filling the page as it is read, and the view of one gene.
+// The start: following the address to the report, or to the view of a gene, a tumour or a search.
 
-const PAPER = 800; // the widest table, in pixels on the screen, that prints without shrinking
-const LULL = 1000; // milliseconds
+import { fillAll, fillGradually, fillTables, fillVisible } from "blocks";
+import { showGene } from "gene";
+import { backToReport, rememberFolds, scrollToPlace, whileMoving } from "place";
+import { searchBox, showSearch } from "search";
+import { showTumour } from "tumour";
 
-async function showChart(figure, spec) {
-  const holder = el("div", { className: "chart" });
-  figure.append(holder);
-  const { view } = await vegaEmbed(holder, spec, { actions: false, renderer: "svg", defaultStyle: false });
-  const save = (format) => async () => {
-    const name = spec.title.text ?? spec.title;
-    download(name, format, await view.toImageURL(format, format === "png" ? 4 : 1));
-  };
-  figure.append(el("div", { className: "tools" }, button("SVG", save("svg")), button("PNG", save("png"))));
-  return view;
+const VIEWS = { gene: showGene, tumour: showTumour, search: showSearch };
+const [main, view, menu] = ["main", "#view", "#menu"].map((selector) => document.querySelector(selector));
+const title = document.title;
+/** What had the focus in the report when a view opened. */
+let opener = null;
+
+function focus(element) {
+  if (!element.matches("a, [tabindex]")) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
 }
 
-async function fill(block) {
-  if (block.dataset.table) await showTable(block);
-  else if (block.dataset.viewer) block.append(viewer((await item(`gene:${block.dataset.viewer}`)).models[0]));
-  else await showChart(block, await item(block.dataset.figure));
-  block.ariaBusy = "false";
-}
-
-/**
- * Fill the blocks one at a time, the nearest to the reader first, so that all are there to print.
- * Distant ones wait for a lull: a click would otherwise queue behind charts that nobody sees.
- */
-async function fillPage() {
-  const distance = (block) => Math.abs(block.getBoundingClientRect().top - innerHeight / 3);
-  const waiting = [...document.querySelectorAll("main [aria-busy]:not(.folded *)")];
-  let lull = 0;
-  while (waiting.length) {
-    await geneShown;
-    const block = waiting.reduce((a, b) => (distance(b) < distance(a) ? b : a));
-    const near = distance(block) < innerHeight;
-    if (near || performance.now() > lull) {
-      waiting.splice(waiting.indexOf(block), 1);
-      await fill(block).catch(reportError);
-      if (near) lull = performance.now() + LULL;
-    }
-    await pause();
-  }
-}
-
-const dialog = document.querySelector("dialog");
-let geneShown = Promise.resolve();
-let geneCharts = [];
-
-async function showGene(gene) {
-  for (const view of geneCharts.splice(0)) view.finalize();
-  if (gene === null) return dialog.close();
-  const { summary, figures, models } = (await item(`gene:${gene}`)) ?? { figures: {}, models: [] };
-  const view = el("div", { ariaBusy: "true" }, document.getElementById("gene-view").content.cloneNode(true));
-  view.querySelector("h2").textContent = gene;
-  const lead = view.querySelector(".lead");
-  lead.textContent = summary ?? "";
-  dialog.replaceChildren(view);
-  if (!dialog.open) dialog.showModal();
-  dialog.scrollTop = 0;
-  view.querySelector("button").focus();
-  for (const block of view.querySelectorAll("section > [aria-busy]")) {
-    if (block.dataset.table) block.hidden = !(await showTable(block, gene));
-    else if (block.dataset.viewer) block.append(...models.map(viewer));
-    else if (block.dataset.figure in figures) {
-      geneCharts.push(await showChart(block, figures[block.dataset.figure]));
-    }
-    if (block.hidden || !block.children.length) block.remove();
-    block.ariaBusy = "false";
-  }
-  if (summary === undefined) {
-    const named = view.querySelector(".table") || (await item("genes")).includes(gene);
-    lead.textContent = named
-      ? "This page has no figures of this gene; oncoscale plot draws them."
-      : "These results hold no gene of this name. It may be unmutated, or go by another symbol.";
-    if (!named) view.querySelector(".topics").remove();
-  }
+async function openView(kind, name, place) {
+  if (!main.hidden) opener = main.contains(document.activeElement) ? document.activeElement : null;
+  view.replaceChildren(document.getElementById(`${kind}-view`).content.cloneNode(true));
+  view.querySelectorAll("figure, .table").forEach((block, number) => (block.dataset.block = number));
+  view.querySelector(".back").onclick = backToReport;
+  view.dataset.shows = `${kind} ${name}`;
+  [view.ariaBusy, view.hidden, main.hidden] = ["true", false, true];
+  scrollTo(0, 0);
+  await VIEWS[kind](view, name);
+  rememberFolds(view);
+  const heading = view.querySelector("h1");
+  document.title = `${heading.textContent} in ${title}`;
+  focus(heading);
+  if (place) scrollToPlace(place);
   view.ariaBusy = "false";
 }
 
-function follow() {
-  const gene = new URLSearchParams(location.hash.slice(1)).get("gene");
-  geneShown = geneShown.then(() => showGene(gene)).catch(reportError);
+async function openReport(place) {
+  const fromView = main.hidden;
+  [view.hidden, main.hidden, document.title] = [true, false, title];
+  view.replaceChildren();
+  const target = place ? null : document.getElementById(location.hash.slice(1));
+  for (let fold = target?.closest("details"); fold; fold = fold.parentNode.closest("details")) fold.open = true;
+  const scroll = () => (place ? scrollToPlace(place) : target ? target.scrollIntoView() : scrollTo(0, 0));
+  await fillTables();
+  scroll();
+  await fillVisible();
+  scroll();
+  if (target) focus(target);
+  else if (fromView && opener) focus(opener);
 }
 
-dialog.onclose = () => {
-  if (location.hash.startsWith("#gene=")) history.pushState(null, "", "#/");
-};
-dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-// A modal dialog covers everything outside it, so the charts' tooltip has to move in and out with the pointer.
-document.onpointerover = () => {
-  const tooltip = document.getElementById("vg-tooltip-element");
-  const home = dialog.open ? dialog : document.body;
-  if (tooltip && tooltip.parentNode !== home) home.append(tooltip);
-};
-document.getElementById("find").onsubmit = async (event) => {
-  event.preventDefault();
-  const typed = event.target.elements.gene.value.trim();
-  const gene = (await item("genes")).find((name) => name.toLowerCase() === typed.toLowerCase());
-  if (typed) location.hash = `gene=${encodeURIComponent(gene ?? typed)}`;
-};
+let followed = Promise.resolve();
+
+function follow() {
+  menu.togglePopover(false);
+  const [kind, name] = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).entries().next().value ?? [];
+  const move = (place) => (Object.hasOwn(VIEWS, kind) && name ? openView(kind, name, place) : openReport(place));
+  followed = followed.then(() => whileMoving(move)).catch(reportError);
+}
+
+/** Mark the section that is being read in the menu. */
+function markSection() {
+  const links = [...menu.querySelectorAll("a")];
+  const reached = (link) => document.querySelector(link.hash).getBoundingClientRect().top < innerHeight / 3;
+  const current = main.hidden ? null : links.findLast(reached);
+  for (const link of links) link.ariaCurrent = link === current ? "location" : null;
+}
+
+searchBox(document.getElementById("find"));
+rememberFolds(main);
+addEventListener("popstate", follow);
+addEventListener("scroll", markSection, { passive: true });
+addEventListener("keydown", (event) => {
+  const taken = event.defaultPrevented || event.target.matches("input") || menu.matches(":popover-open");
+  if (event.key === "Escape" && !view.hidden && !taken) backToReport();
+});
 document.getElementById("copy").onclick = () => {
   getSelection().selectAllChildren(document.getElementById("paragraph"));
   document.execCommand("copy");
 };
-for (const folded of document.querySelectorAll(".folded")) {
-  folded.addEventListener("toggle", () => folded.querySelectorAll("[aria-busy]").forEach(fill), { once: true });
-}
-// A table that scrolls on the screen is shrunk to the width of the paper.
-addEventListener("beforeprint", () => {
-  for (const table of document.querySelectorAll("table")) {
-    table.style.setProperty("--fit", Math.min(1, PAPER / table.offsetWidth));
-  }
-});
-addEventListener("hashchange", follow);
+document.getElementById("print").onclick = async () => {
+  menu.togglePopover(false);
+  if (!main.hidden) await fillAll();
+  // From an event of its own, so that blocks can redraw for the paper before the printing starts.
+  setTimeout(print);
+};
 follow();
-const filled = fillPage();
-document.getElementById("print").onclick = () => filled.then(() => print());
+followed.then(markSection).then(fillGradually);

@@ -1,123 +1,204 @@
-// Tables that sort, search and download.
+// A table on the page. It opens on its significant rows and its few columns, and sorts, searches and downloads.
+
+import { item } from "data";
+import { between, button, download, el, link } from "dom";
+import { counted, whole } from "format";
+import { featureIndex, geneIndex, terms } from "names";
+import { onPaper, printing } from "paper";
+import { remembered } from "place";
+import { asText, cellText, fieldsOf, inScope, isNumber, itemsOf, matching, sorted } from "rows";
 
 const PAGE = 10;
-/** No p-value is computed below this. */
-const FLOOR = 1e-300;
-const GENE_COLUMNS = new Set(["gene", "genes", "a", "b", "feature", "antecedent", "consequent"]);
-const FORMULA = /^'*([=@\t\r]|[+-].)/s;
-const collator = new Intl.Collator("en", { numeric: true });
+/** A longer list in a cell opens on request. */
+const LISTED = 8;
+const LEVELS = ["", "marginal", "strong"];
 
-/** The gene that a feature such as KRAS:12-13 or EGFR(A) is part of. */
-const geneOf = (feature) => feature.replace(/\([ADF]\)$|:[^:]*$/, "");
-const isPartOf = (gene, cell) => cell.split(/[;,]/).some((name) => name === gene || geneOf(name) === gene);
-
-function formatted(value, column) {
-  if (value === null) return "";
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  if (column.kind !== "real") return String(value);
-  if (value <= FLOOR && /^[pq](_|$)|_[pq]$/.test(column.name)) return `<${FLOOR}`;
-  if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
-  return value !== 0 && Math.abs(value) < 0.001 ? value.toExponential() : String(value);
-}
-
-/** A number as it was rounded for the page: without binary noise, and infinite where JSON could not say so. */
-function restored(value) {
-  if (value === null) return null;
-  return Math.abs(value) > 1e307 ? value * Infinity : Number(value.toPrecision(15));
-}
-
-function link(name, column) {
-  if (name.includes("|") || /^(all|burden|mainly .*)$/.test(name)) return name;
-  return el("a", { href: `#gene=${encodeURIComponent(column.name === "gene" ? name : geneOf(name))}` }, name);
-}
-
-const classes = (column) => (column.name === "q" ? "real q" : column.kind);
-
-function cell(value, column) {
-  const td = el("td", { className: classes(column) });
-  if (column.kind !== "text" || value === null) td.append(formatted(value, column));
-  else if (!GENE_COLUMNS.has(column.name)) td.append(value.replaceAll(";", ", "));
-  else {
-    // A list is joined by semicolons, and the members of one metagene by commas.
-    const parts = value.split(/([;,])/);
-    td.append(...parts.map((part) => (part === ";" ? ", " : part === "," ? "/" : link(part, column))));
-  }
-  return td;
-}
-
-/** Tab-separated text in which no cell starts like a spreadsheet formula. */
-function asText(columns, rows) {
-  const field = (value) => {
-    if (typeof value !== "string") return value ?? "";
-    const safe = FORMULA.test(value) ? `'${value}` : value;
-    return /["\t\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
-  };
-  const lines = rows.map((row) => columns.map((column) => field(column.values[row])));
-  return [columns.map((column) => column.name), ...lines].map((line) => `${line.join("\t")}\n`).join("");
-}
-
-/** Fill a table's block, with only the rows that name `gene` if one is given. Returns how many it has. */
-async function showTable(block, gene) {
-  const name = block.dataset.table;
-  const { columns: declared, found, values } = await item(`table:${name}`);
-  const columns = declared.map((column) => {
-    const own = values[column.name];
-    return { ...column, values: column.kind === "real" ? own.map(restored) : own };
+/** A cell's items, as links where they lead somewhere. */
+function listed(table, name, value, feature) {
+  const items = itemsOf(table, name, value, feature).map(({ words, genes }) => {
+    if (table.columns[name].kind === "tumour") return link("tumour", value);
+    return genes.length === 1 ? link("gene", genes[0], words) : words;
   });
-  const texts = columns.filter((column) => column.kind === "text");
-  const naming = texts.filter((column) => GENE_COLUMNS.has(column.name));
-  const names = (text) => text?.includes(gene) && isPartOf(gene, text);
-  const all = [...columns[0].values.keys()].filter((row) => !gene || naming.some((c) => names(c.values[row])));
-  const filled = columns.filter((column) => all.some((row) => column.values[row] !== null));
-  const findings = new Set(found);
-  const [search, more, save, status] = ["input", ".more", ".save", ".status"].map((s) => block.querySelector(s));
-  const body = block.querySelector("tbody");
-  let sorted = all;
-  let matching = all;
-  let shown = PAGE;
+  if (items.length <= LISTED || printing) return between(items, ", ");
+  const rest = el("span", { hidden: true }, ", ", ...between(items.slice(LISTED - 2), ", "));
+  const toggle = button("", () => set(rest.hidden));
+  const set = (open) => {
+    rest.hidden = !open;
+    Object.assign(toggle, { ariaExpanded: String(open), textContent: open ? "fewer" : `${items.length - LISTED + 2} more` });
+  };
+  set(false);
+  return [...between(items.slice(0, LISTED - 2), ", "), rest, " ", toggle];
+}
+
+/** A table with no file behind it. `columns` gives each name's label and kind, and `rows` are objects. */
+export function ownTable(name, title, columns, rows) {
+  const filled = Object.entries(columns).filter(([key]) => rows.some((row) => row[key] !== null));
+  const values = Object.fromEntries(filled.map(([key]) => [key, rows.map((row) => row[key])]));
+  return {
+    ...{ name, title, total: rows.length, held: rows.length, passing: null, complete: true, printed: 200 },
+    columns: Object.fromEntries(filled.map(([key, [, kind]]) => [key, { kind }])),
+    shown: filled.map(([key, [label]]) => [`{${key}}`, label]),
+    values: { ...values, level: rows.map(() => 0) },
+  };
+}
+
+/**
+ * Fill a block with a table, or with the rows of it that are about `scope.gene` or `scope.tumour`, or that have all
+ * of `scope.search`. Gives how many rows there are, and how many of them are significant (null: there is no test).
+ */
+export async function showTable(block, table, scope = {}) {
+  const feature = await featureIndex();
+  const scoped = Object.keys(scope).length > 0;
+  const state = remembered(block, { query: "", all: false, wide: false, shown: PAGE, by: null, falling: false });
+  // The table comes with its first rows. The rest are unpacked when the reader asks for something that needs them.
+  let { values, complete } = table;
+  let rows, spellings;
+  const texts = [];
+
+  function searched(text, among, options) {
+    const wanted = terms(text.toLowerCase()).map((term) => [term, spellings.find(term)?.toLowerCase() ?? term]);
+    // Numbers are slow to word, so they are searched only for what could be one.
+    const numbers = wanted.some(([term]) => /^[<>(−-]?\d/.test(term));
+    const cells = table.shown.map(([cell]) => cell).filter((cell) => numbers || !isNumber(kindOf(cell)));
+    const raw = Object.keys(table.columns).filter((name) => state.wide || table.columns[name].kind === "features");
+    const kept = (texts[2 * state.wide + numbers] ??= []);
+    const textOf = (row) =>
+      (kept[row] ??= [
+        ...cells.map((cell) => cellText(table, values, cell, row, feature)),
+        ...raw.flatMap((name) => [values[name][row], state.wide ? cellText(table, values, `{${name}}`, row, feature) : ""]),
+      ].join(" \t").toLowerCase());
+    return matching(among, textOf, wanted, options);
+  }
+
+  const kindOf = (cell) => table.columns[fieldsOf(cell)[0]].kind;
+
+  async function prepare() {
+    const further = state.query || state.wide || state.by || state.all || state.shown > PAGE;
+    if (!complete && (scoped || further)) await unpack();
+    if (state.query || scope.search) spellings = await geneIndex();
+    rows ??= scope.search
+      ? searched(scope.search, [...values.level.keys()], { orAny: false })
+      : inScope(table, values, scope, feature);
+  }
+
+  async function unpack() {
+    values = await item(`rows:${table.name}`);
+    [complete, rows] = [true, scoped ? undefined : [...values.level.keys()]];
+  }
+
+  await prepare();
+  const total = scoped ? rows.length : table.total;
+  const passing = scoped && table.passing !== null ? rows.filter((row) => values.level[row]).length : table.passing;
+  if (!total) return { total, passing };
+
+  const [head, body, status] = [el("tr", {}), el("tbody", {}), el("span", { className: "status", role: "status" })];
+  const onlyPassing = () => passing > 0 && !state.all && !state.query;
+
+  function chosen() {
+    const found = state.query ? searched(state.query, rows) : rows;
+    const kept = onlyPassing() ? found.filter((row) => values.level[row]) : found;
+    return state.by ? sorted(kept, values[fieldsOf(state.by)[0]], state.falling) : kept;
+  }
+
+  function shownColumns() {
+    if (state.wide && !printing) return Object.keys(table.columns).map((name) => [`{${name}}`, name]);
+    // A gene's view need not name the gene in each row, nor a tumour's the tumour.
+    const own = scope.gene !== undefined ? "{gene}" : scope.tumour !== undefined ? "{sample}" : null;
+    return table.shown.filter(([cell]) => cell !== own);
+  }
+
+  function cellOf([cell, label], row) {
+    const [name, ...others] = fieldsOf(cell);
+    const td = el("td", { className: isNumber(kindOf(cell)) ? "number" : "text" });
+    td.dataset.label = label;
+    if (others.length || isNumber(kindOf(cell))) td.append(cellText(table, values, cell, row, feature));
+    else td.append(...listed(table, name, values[name][row], feature));
+    if (name === table.test) td.classList.add("verdict");
+    if (name === "gene" && values.new?.[row] && values.level[row] && "role" in values) td.classList.add("new");
+    return td;
+  }
+
+  function heading([cell, label]) {
+    const th = el("th", { scope: "col", className: isNumber(kindOf(cell)) ? "number" : "text" });
+    th.title = table.columns[fieldsOf(cell)[0]].meaning ?? "";
+    th.ariaSort = state.by === cell ? (state.falling ? "descending" : "ascending") : null;
+    th.append(button(label, () => change({ by: cell, falling: state.by === cell && !state.falling })));
+    return th;
+  }
 
   function draw() {
-    const wanted = search.value.trim().toLowerCase();
-    const matches = (row) => texts.some((column) => column.values[row]?.toLowerCase().includes(wanted));
-    matching = wanted ? sorted.filter(matches) : sorted;
-    const rows = matching.slice(0, shown).map((row) => {
-      const cells = filled.map((column) => cell(column.values[row], column));
-      return el("tr", { className: findings.has(row) ? "found" : "" }, ...cells);
-    });
-    body.replaceChildren(...rows);
-    status.textContent = `Rows: ${rows.length.toLocaleString("en")} of ${matching.length.toLocaleString("en")}`;
-    more.hidden = rows.length === matching.length;
+    const [found, columns] = [chosen(), shownColumns()];
+    const drawn = found.slice(0, printing ? Math.max(state.shown, passing === 0 ? PAGE : table.printed) : state.shown);
+    const focused = [...head.querySelectorAll("button")].indexOf(document.activeElement);
+    head.replaceChildren(...columns.map(heading));
+    head.querySelectorAll("button")[focused]?.focus();
+    const line = (row) => el("tr", { className: LEVELS[values.level[row]] }, ...columns.map((own) => cellOf(own, row)));
+    body.replaceChildren(...drawn.map(line));
+    const count = state.query ? found.length : onlyPassing() ? passing : total;
+    const held = scoped ? count : Math.min(count, table.held);
+    const noun = state.query ? "matching row" : onlyPassing() ? "significant row" : "row";
+    status.textContent = [
+      `${drawn.length < count ? `${whole(drawn.length)} of ` : ""}${counted(count, noun)}.`,
+      passing === 0 && !state.query ? "None is significant." : "",
+      table.held < table.total ? `This page holds the first ${whole(table.held)} of ${table.name}.tsv.` : "",
+    ].join(" ").trim();
+    block.classList.toggle("wide", state.wide);
+    more.hidden = drawn.length >= held;
+    fewer.hidden = drawn.length <= PAGE;
+    significant.ariaPressed = String(onlyPassing());
+    every.ariaPressed = String(!onlyPassing());
+    widen.textContent = state.wide ? "Fewer columns" : "All columns";
   }
 
-  function sortBy(column, header) {
-    const falling = header.ariaSort === "ascending";
-    for (const other of header.parentNode.children) other.ariaSort = null;
-    header.ariaSort = falling ? "descending" : "ascending";
-    const compare = column.kind === "text" ? collator.compare : (a, b) => a - b;
-    sorted = [...all].sort((i, j) => {
-      const [a, b] = [column.values[i], column.values[j]];
-      if (a === null || b === null) return (a === null) - (b === null);
-      return falling ? compare(b, a) : compare(a, b);
-    });
+  async function change(changes) {
+    block.ariaBusy = "true";
+    state.set(changes);
+    await prepare();
+    const pressed = document.activeElement;
     draw();
+    if (pressed === more && more.hidden) fewer.focus();
+    if (pressed === fewer) more.focus();
+    block.ariaBusy = "false";
   }
 
-  for (const column of filled) {
-    const header = el("th", { scope: "col", className: classes(column), title: column.meaning });
-    header.append(button(column.name.replaceAll("_", " "), () => sortBy(column, header)));
-    block.querySelector("thead tr").append(header);
-    block.querySelector("dl").append(el("dt", {}, column.name), el("dd", {}, column.meaning));
+  async function save() {
+    if (!complete) await unpack();
+    const file = new Blob([asText(table, values, chosen())], { type: "text/tab-separated-values" });
+    download([table.name, ...Object.values(scope)].join("_"), "tsv", URL.createObjectURL(file));
   }
-  search.oninput = draw;
-  search.hidden = all.length <= PAGE;
-  more.onclick = () => {
-    shown *= 3;
-    draw();
-  };
-  save.onclick = () => {
-    const file = new Blob([asText(columns, matching)], { type: "text/tab-separated-values" });
-    download(gene ? `${name}_${gene}` : name, "tsv", URL.createObjectURL(file));
-  };
+
+  const search = el("input", { type: "search", placeholder: "Search", ariaLabel: `Search ${table.title}` });
+  Object.assign(search, { value: state.query, hidden: total <= PAGE });
+  search.oninput = () => change({ query: terms(search.value).length ? search.value : "" });
+  const choose = (all) => () => change({ all, query: (search.value = "") });
+  const significant = button(`Significant (${whole(passing ?? 0)})`, choose(false));
+  const every = button(`All (${whole(total)})`, choose(true));
+  const choice = el("span", { className: "choice", hidden: !passing || passing === total }, significant, every);
+  const more = button("Show more", () => change({ shown: state.shown * 5 }));
+  const fewer = button("Show fewer", () => change({ shown: PAGE }));
+  const widen = button("", () => change({ wide: !state.wide }));
+  widen.hidden = !table.about;
+
+  const title = el("h4", { className: "title" }, table.title);
+  const grid = el("table", { ariaLabel: table.title }, el("thead", {}, head), body);
+  block.replaceChildren(
+    el("header", {}, title, choice, search),
+    el("div", { className: "scroll" }, grid),
+    el("div", { className: "tools" }, status, more, fewer, widen, button("Download", save), ...explanation(table)),
+  );
   draw();
-  return all.length;
+  onPaper(block, draw);
+  return { total, passing };
+}
+
+/** What the table and each column mean, behind a button. */
+function explanation(table) {
+  if (!table.about) return [];
+  const labels = new Map(table.shown.map(([cell, label]) => [fieldsOf(cell)[0], label]).reverse());
+  const entries = Object.entries(table.columns).flatMap(([name, { meaning }]) => [
+    el("dt", {}, labels.has(name) ? `${labels.get(name)} ` : "", el("code", {}, name)),
+    el("dd", {}, meaning),
+  ]);
+  const about = el("p", {}, `${table.about} The result folder has it whole and exact, as ${table.name}.tsv.`);
+  return [el("details", {}, el("summary", {}, "What the columns mean"), about, el("dl", {}, ...entries))];
 }

@@ -1,5 +1,7 @@
 // A protein's cartoon, with its mutated residues as spheres. It turns, pans and zooms by mouse, touch or keys.
 
+import { button, download, el } from "dom";
+
 const [HELIX, STRAND] = [1, 2]; // as in structure/cartoon.py
 const BOND = 4.5; // C-alpha atoms farther apart than this, in angstroms, have a gap between them
 const HALF_WIDTHS = [0, 1.05, 0.9]; // of each shape's ribbon, in angstroms
@@ -231,7 +233,7 @@ function picture(model, drawn, view) {
 }
 
 /** The figure for a model of structure/plots.py. */
-function viewer(model) {
+export function viewer(model) {
   const canvas = el("canvas", { tabIndex: 0, role: "img" });
   canvas.ariaLabel = `${model.title} in 3D. Arrow keys turn it, or with Shift move it. Plus and minus zoom.`;
   const [pen, pointed, drawn] = [canvas.getContext("2d"), el("output", {}), scene(model)];
