@@ -1,4 +1,4 @@
-"""The page's scripts, styles and templates. What is slow to prepare is kept in the user's cache, if that is writable."""
+"""The page's scripts, styles and templates. What is slow to prepare is kept in the user's cache, if possible."""
 
 import base64
 import contextlib

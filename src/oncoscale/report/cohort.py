@@ -83,7 +83,7 @@ def _pack_features(payload: Payload, features: Iterable[str], known: set[str]) -
 def _pack_mutations(
     payload: Payload, tables: Tables, tumours: pl.DataFrame, opening: list[str]
 ) -> pl.DataFrame:
-    """Pack each gene's mutations with the rows of its lollipop, and give its shard. The ``opening`` genes have the first."""
+    """Pack each gene's mutations with the rows of its lollipop, and give its shard. The ``opening`` genes come first."""
     judged = table(tables, "driver_mutations").unique(SAME_MUTATION, keep="first")
     judged = judged.select(*SAME_MUTATION, rounded("probability", "probability"), likely=IS_LIKELY)
     mutations = (
@@ -143,7 +143,7 @@ def _pack_events(payload: Payload, tables: Tables, tumours: pl.DataFrame) -> lis
 
 
 def _pack_tracks(payload: Payload, tables: Tables, tumours: pl.DataFrame) -> dict[str, list[str]]:
-    """Pack every track. Give the names of those that are drawn at first, of those that vary, and of the clinical ones."""
+    """Pack every track. Name those that are drawn at first, those that vary, and the clinical ones."""
     rows = tracks.all_tracks(tables)
     usual = tracks.usual_tracks(rows)
     packed = (

@@ -31,7 +31,7 @@ class Payload:
     def add(self, name: str, value: Any, *, at_once: bool = False) -> str:
         """Pack a value, and give its name.
 
-        What the report shows ``at_once`` stays plain, since a browser that is told to print will not wait for unpacking.
+        What the report shows ``at_once`` stays plain, since a browser that is told to print does not wait to unpack.
         """
         text = _encoded(value)
         if at_once and len(text) <= _PLAIN:
