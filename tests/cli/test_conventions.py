@@ -54,13 +54,16 @@ def test_methods_import_no_plots_text_or_command():
     assert found == []
 
 
-def test_the_shell_of_figures_and_report_names_no_analysis_but_for_the_3d_view():
+def test_the_shell_of_figures_and_report_names_no_analysis_but_for_what_the_browser_draws():
     found = {
         (module, other)
         for module, other in imports().edges
         if re.match(r"oncoscale\.(plots|report)\b", module) and other.split(".")[1] in ANALYSIS_FOLDERS
     }
-    assert found == {("oncoscale.report.genes", "oncoscale.structure.plots")}
+    drawn = ("hotspots.lollipop", "mutations.marks", "overview.oncoplot", "overview.tracks")
+    assert found == {("oncoscale.report.genes", "oncoscale.structure.plots")} | {
+        ("oncoscale.report.cohort", f"oncoscale.{module}") for module in drawn
+    }
 
 
 @pytest.mark.parametrize("name", [name for name in oncoscale.__all__ if name.islower()])

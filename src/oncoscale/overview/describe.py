@@ -39,7 +39,13 @@ def describe(
         .filter(pl.col("effect").is_in(NONSILENT))
     )
     mutations = _leading(nonsilent, set(genes))
-    proteins = _proteins(mutations, cohort, background)
+    proteins = (
+        mutations.group_by("gene")
+        .agg(samples=pl.col("sample").n_unique(), last=pl.col("residue").max())
+        .join(background.genes.select("gene", "protein_length"), on="gene", how="left")
+        .with_columns(length=pl.max_horizontal("protein_length", "last"))
+        .sort("samples", "gene", descending=[True, False])
+    )
     # A fusion's own gene comes before its partners.
     fused = cohort.fusions.select("event", pl.col("genes").list.head(1))
     events = pl.concat([cohort.copy_number.select("event", "genes"), fused]).unique("event")
@@ -70,24 +76,6 @@ def describe(
         panel_genes=pl.DataFrame(panels, declared.PANEL_GENES.schema, orient="row"),
         domains=declared.DOMAINS(domains),
         notes=tuple(note for note in cohort.notes if note.startswith(IN_SEVERAL)),
-    )
-
-
-def _proteins(mutations: pl.DataFrame, cohort: Cohort, background: Background) -> pl.DataFrame:
-    """Each gene's tumours and length. The background's length comes last: it may stop where the mutations do."""
-    lengths = [
-        cohort.mutations.group_by("gene").agg(length=pl.max("protein_length")),
-        *([cohort.reference.genes] if cohort.reference else []),
-        shipped_prior().select("length", gene="names").explode("gene"),
-        background.genes,
-    ]
-    known = pl.concat(rows.select("gene", pl.col("length").cast(pl.Int64)) for rows in lengths)
-    return (
-        mutations.group_by("gene")
-        .agg(samples=pl.col("sample").n_unique(), last=pl.col("residue").max())
-        .join(known.drop_nulls().unique("gene", keep="first"), on="gene", how="left")
-        .with_columns(length=pl.max_horizontal("length", "last"))
-        .sort("samples", "gene", descending=[True, False])
     )
 
 

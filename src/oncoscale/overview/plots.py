@@ -30,7 +30,7 @@ from oncoscale.plots.parts import (
 )
 
 _MAX_GROUPS = 36
-_MAX_POINTS = 1500
+_MAX_POINTS = 500
 _MIN_TESTS = 20
 #: Tables that list every test made, and so can be held against chance.
 _FAMILIES = {
@@ -53,11 +53,11 @@ def burden(tables: Tables) -> Spec:
     few = len(groups) <= 6
     groups = groups.sort("stratum" if few else ["median", "stratum"]).with_row_index("slot")
     rank = pl.int_range(pl.len()).over("slot")
-    step = pl.col("len") // max(_MAX_POINTS // len(groups), 1) + 1
+    step = pl.col("len") // max(_MAX_POINTS // len(groups), 40) + 1
     points = (
         samples.join(groups, on="stratum")
         .sort("slot", "burden", "sample")
-        .with_columns(x=pl.col("slot") + 0.1 + 0.8 * (rank + 0.5) / pl.col("len"))
+        .with_columns(x=(pl.col("slot") + 0.1 + 0.8 * (rank + 0.5) / pl.col("len")).round(3))
         .filter((pl.col("len") - 1 - rank) % step == 0)
         .select(
             "x",
@@ -79,7 +79,12 @@ def burden(tables: Tables) -> Spec:
     colour = category("fill", scale=None)
     layers = [
         layer(
-            points, {"type": "circle", "size": 16}, x=x, y=y, color=colour, tooltip=tips("sample", "burden")
+            points,
+            {"type": "circle", "size": 16},
+            x=x,
+            y=y,
+            color=colour,
+            tooltip=tips(sample="Tumour", burden="Coding mutations"),
         ),
         layer(medians, {"type": "rule", "color": INK}, x=x, x2={"field": "x2"}, y=y),
     ]
@@ -134,14 +139,14 @@ def qq(tables: Tables) -> Spec:
 
 def _qq_panel(tests: pl.DataFrame, title: str) -> Spec:
     tests = tests.drop_nulls("p").sort("p", "gene")
-    ranks = np.unique(np.geomspace(1, len(tests), 400).round().astype(int))
+    ranks = np.unique(np.geomspace(1, len(tests), 150).round().astype(int))
     expected = -np.log10(ranks / (len(tests) + 1))
     ceiling = max(10.0, 2 * expected[0])
     points = tests[ranks - 1].select(
         "gene",
         "p",
-        expected=expected,
-        observed=log_p("p").clip(upper_bound=ceiling),
+        expected=expected.round(2),
+        observed=log_p("p").clip(upper_bound=ceiling).round(2),
         shape=pl.when(log_p("p") > ceiling).then(pl.lit("triangle-up")).otherwise(pl.lit("circle")),
         verdict=VERDICT,
     )

@@ -50,7 +50,11 @@ def pack_cohort(payload: Payload, tables: Tables, drawn: Collection[str], featur
             | {"fixed": tracks.FIXED, "rest": GREY},
         }
         payload.add("cohort", cohort | _pack_tracks(payload, tables, tumours), at_once=True)
-        payload.add("tumours", tables["samples"].drop("stratum", "hypermutation"), at_once=True)
+        payload.add(
+            "tumours",
+            tables["samples"].drop("stratum", "hypermutation").cast({pl.Boolean: pl.Int8}),
+            at_once=True,
+        )
     # A ready matrix has no table of genes, so those of its features stand in.
     named = [] if "proteins" in tables else sorted({gene for name in features for gene in _genes_in(name)})
     names = [

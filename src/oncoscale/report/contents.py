@@ -10,6 +10,7 @@ from oncoscale.report.cohort import pack_cohort
 from oncoscale.report.findings import Finding
 from oncoscale.report.genes import gene_views, models
 from oncoscale.report.listing import Listing, pack_table, plain_listing
+from oncoscale.report.outline import Outline
 from oncoscale.report.payload import Payload
 
 
@@ -20,17 +21,19 @@ class Contents:
     tables: Tables
     findings: Sequence[Finding]
     listings: dict[str, Listing] = field(default_factory=dict)
-    #: The sections in which nothing was found.
-    folded: Sequence[str] = ()
+    outline: Outline = field(init=False)
     #: The findings that a section has put beside their figures. The others open their section.
     placed: list[Finding] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)
     _payload: Payload = field(default_factory=Payload)
     _features: set[str] = field(default_factory=set)
     _lollipops: list[str] = field(default_factory=list)
     _gene_figures: dict[str, Sequence[str]] = field(default_factory=dict)
 
-    def finding(self, name: str) -> Finding | None:
-        """What was found in a table."""
+    def finding(self, name: str, heading: str | None) -> Finding | None:
+        """What was found in a table, which the section shows under a heading of its own or at its top."""
+        if heading:
+            self.headings[name] = heading
         own = [finding for finding in self.findings if finding.table == name]
         self.placed += own
         return next(iter(own), None)
@@ -56,7 +59,7 @@ class Contents:
         return self._payload.add(f"model:{gene}", best[0], at_once=True) if best else None
 
     def gene_figure(self, name: str, sources: Sequence[str]) -> str:
-        """A figure for the views of the genes that have a finding, and rows in any of the named tables."""
+        """A figure for the views of the genes that have a finding in any of the named tables."""
         self._gene_figures[name] = sources
         return name
 

@@ -13,19 +13,23 @@ from oncoscale.report.findings import topics
 from oncoscale.structure.plots import model
 
 MAX_GENES = 400
+_LEADING = 3
 _MODELS = 3
 
 
 def found_genes(tables: Tables, *names: str) -> list[str]:
     """The genes with a finding in any of the named tables, best first."""
-    genes = (
-        gene for name in names for gene in table(tables, name, FOUND)["gene"].unique(maintain_order=True)
-    )
+    tested = (tables[name] for name in names if "q" in tables.get(name, ()))
+    genes = (gene for rows in tested for gene in rows.filter(FOUND)["gene"].unique(maintain_order=True))
     return [gene for gene in dict.fromkeys(genes) if gene and ";" not in gene]
 
 
 def gene_views(tables: Tables, drawn: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each gene with a finding, and its view. A figure is ``drawn`` if the gene has rows in any of the given tables."""
+    """Each gene with a finding, and its view.
+
+    A figure is ``drawn`` if the gene has a finding in any of the tables that are given for it. The leading genes get
+    every figure that has something to show.
+    """
     genes = found_genes(tables, *(topic.table for _, topic in topics() if topic.names_genes))[:MAX_GENES]
     per_gene = {name: rows for name, rows in tables.items() if "gene" in rows}
     empty = {name: rows.clear() for name, rows in per_gene.items()}
@@ -36,10 +40,11 @@ def gene_views(tables: Tables, drawn: Mapping[str, Sequence[str]]) -> Iterator[t
         ):
             own[gene][name] = part
     writers = [write for item in ANALYSES if (write := item.part("text").get("of_gene"))]
+    wanted = {name: {*genes[:_LEADING], *found_genes(tables, *sources)} for name, sources in drawn.items()}
     for gene, present in own.items():
         cut, specs = empty | present, {}
-        for name, sources in drawn.items():
-            if not present.keys().isdisjoint(sources):
+        for name in drawn:
+            if gene in wanted[name]:
                 with contextlib.suppress(NothingToDraw):
                     specs[name] = figures()[name](cut, gene=gene)
         summary = " ".join(sentence for write in writers for sentence in write(gene, cut))

@@ -13,12 +13,12 @@ from oncoscale.plots.words import group_name
 from oncoscale.report.payload import Payload
 from oncoscale.tables import FLAG, INT, REAL, TEXT, declared_tables
 
-#: Rows of a table that go into the page, unless it is needed whole.
+#: The most rows of a table that go into the page, unless it is needed whole.
 MAX_ROWS = 25_000
 #: Rows that are printed, and so are there before the rest is unpacked.
 PRINTED = 200
-#: The leading findings keep every digit. Other numbers are rounded as they are shown, which halves the page.
-_EXACT = 1000
+#: Short tables and the leading findings keep every digit. The rest is rounded as shown, which halves the page.
+_EXACT = 200
 
 #: How a column is shown, by its type and a pattern of its name. The first that fits is taken.
 _KINDS = (
@@ -56,10 +56,12 @@ class Listing:
         The column by which a row is significant, if the table has it.
     kinds, words
         A column's kind, where its name would mislead; and what its values are shown as.
+    only
+        Values that the listed rows have, if any row has them.
     floor
         The smallest p that the table gives. A p at it, and the q made from that, are shown as bounds.
-    whole
-        Whether the page holds every row, because the views of genes or tumours need them.
+    others
+        How many rows the page holds besides the significant ones. None: all, as the views of genes or tumours need.
     brief
         Whether the page holds only the columns that are shown, because the table is long and seldom wanted.
     """
@@ -70,8 +72,9 @@ class Listing:
     test: str = "q"
     kinds: Mapping[str, str] = field(default_factory=dict)
     words: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    only: Mapping[str, str] = field(default_factory=dict)
     floor: float | None = None
-    whole: bool = False
+    others: int | None = MAX_ROWS
     brief: bool = False
 
 
@@ -95,6 +98,8 @@ def pack_table(payload: Payload, name: str, rows: pl.DataFrame, listing: Listing
     The item ``table:NAME`` describes it and has its first rows; ``rows:NAME`` has all, unless those are all.
     """
     declared = declared_tables()[name]
+    if listing.only and len(chosen := rows.filter(**listing.only)):
+        rows = chosen
     shown = _shown(rows, listing)
     needed = {column for cell, _ in shown for column in _fields(cell)} | {"new", "sample", "gene"}
     needed |= {"p"} if listing.floor else set()
@@ -108,9 +113,10 @@ def pack_table(payload: Payload, name: str, rows: pl.DataFrame, listing: Listing
     passing = int(levelled["level"].sign().sum())
     if levelled["level"].head(passing).min() == 0:
         levelled = levelled.sort(pl.col("level") == 0, maintain_order=True)
-    held = levelled if listing.whole else levelled.head(MAX_ROWS)
+    held = levelled if listing.others is None else levelled.head(min(passing + listing.others, MAX_ROWS))
     exact = min(passing, _EXACT)
-    held = pl.concat([held.head(exact), held.slice(exact).with_columns(*_rounded(kinds))])
+    if len(held) > PRINTED:
+        held = pl.concat([held.head(exact), held.slice(exact).with_columns(*_rounded(kinds))])
     held = held.with_columns(pl.col(REAL).clip(-1e308, 1e308))  # JSON has no infinity
     complete = len(held) <= PRINTED // 4
     if not complete:
@@ -133,6 +139,7 @@ def pack_table(payload: Payload, name: str, rows: pl.DataFrame, listing: Listing
         "total": len(rows),
         "held": len(held),
         "passing": passing if tested else None,
+        "untested": rows[listing.test].null_count() if tested else 0,
         "printed": PRINTED,
         "complete": complete,
         "values": held

@@ -8,6 +8,8 @@ from oncoscale.report.findings import Finding
 
 #: Findings on the first screen besides the leading one.
 _HEADLINES = 3
+#: Sentences of the leading finding there.
+_LEADING = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Outline:
         Those that found nothing, or had nothing to test.
     sections, folded
         The sections in order, and those of them in which nothing was found.
+    few
+        Whether the tumours are too few to be a cohort.
     """
 
     lead: Finding | None
@@ -30,6 +34,11 @@ class Outline:
     empty: list[Finding]
     sections: list[str]
     folded: list[str]
+    few: bool
+
+    def said_of(self, finding: Finding) -> int:
+        """How many of a finding's sentences open the report. Of a few tumours, each has its own."""
+        return 0 if finding is not self.lead else len(finding.sentences) if self.few else _LEADING
 
 
 def outline(findings: Sequence[Finding], command: str, ranks: Mapping[str, int], *, few: bool) -> Outline:
@@ -59,4 +68,5 @@ def outline(findings: Sequence[Finding], command: str, ranks: Mapping[str, int],
         [finding for finding in rest if finding.empty],
         sections,
         [name for name in sections if name not in telling and any(each.section == name for each in said)],
+        few,
     )

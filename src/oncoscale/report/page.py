@@ -47,7 +47,7 @@ def render_report(results: RunData) -> str:
         "options": _options(record),
         "listing": Listing,
         "marked": marked,
-        "declared_in": lambda folder: analyses[folder].part("tables"),
+        "declared_in": lambda folder, module="tables": analyses[folder].part(module),
         "has": lambda name: len(tables.get(name, ())) > 0,
         "found_genes": lambda *names: found_genes(tables, *names),
         "has_q": any("q" in rows and len(rows) for rows in tables.values()),
@@ -61,11 +61,10 @@ def render_report(results: RunData) -> str:
             parts[name] = environment.get_template(f"{name}/section.html").module
             contents.listings |= getattr(parts[name], "listings", {})
             ranks |= getattr(parts[name], "headlines", {})
-    plan = outline(said, record["command"], ranks, few=too_few(tables))
-    contents.folded = plan.folded
+    contents.outline = outline(said, record["command"], ranks, few=too_few(tables))
     return environment.get_template("page.html").render(
         parts=parts,
-        plan=plan,
+        plan=contents.outline,
         styles=bundle.styles(),
         modules=bundle.import_map(),
         vega=Markup(bundle.vega_script()),

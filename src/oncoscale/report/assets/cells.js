@@ -32,10 +32,12 @@ export async function rowsOf(names) {
         cell(tumour).changes.push(changes[n] ? `${changes[n]} ${kind}` : kind);
       });
     }
-    const assayed = (await assayedFor(name)).map((own, tumour) => own || cells.has(tumour));
+    const covered = await assayedFor(name);
+    const assayed = covered.map((own, tumour) => own || cells.has(tumour));
+    const sequenced = covered.filter((own, tumour) => own || cells.get(tumour)?.mutation).length;
     const of = assayed.filter(Boolean).length;
     const isGene = !all.has(name);
-    rows.push({ name, ...feature(name), isGene, cells, assayed, mutated, of, share: cells.size / Math.max(of, 1) });
+    rows.push({ name, ...feature(name), isGene, cells, assayed, mutated, sequenced, of, share: cells.size / Math.max(of, 1) });
   }
   return rows;
 }
@@ -62,7 +64,7 @@ export async function trackOf(name, shift) {
   if (numbers.length > colours.palette.length) {
     const [low, high] = [numbers[0], numbers.at(-1)];
     const colour = (value) => mixed(...colours.ramp, Math.round((32 * (value - low)) / (high - low)) / 32);
-    const key = [low, high].map((end) => [real(end), colour(end)]);
+    const key = [low, high].map((end) => [String(Number.isInteger(end) ? end : real(end)), colour(end)]);
     const known = values.map((value) => (value !== null && Number.isFinite(Number(value)) ? value : null));
     return { ...track, values: known, colour, key, order: (a, b) => a - b };
   }

@@ -14,18 +14,19 @@ const SAVED_LINE = /\S.{0,99}(?=\s|$)|\S+/g;
 
 // Vega's script comes after ours, so that the first screen does not wait for it.
 const loaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
-const views = new Map();
+const holders = new Set();
 
+/** Draw a chart, whose `view` stays with its holder. Those that have left the page, or are drawn anew, are let go. */
 async function embed(holder, spec) {
   await loaded;
-  for (const [other, view] of views) {
+  for (const other of holders) {
     if (other !== holder && other.isConnected) continue;
-    view.finalize();
-    views.delete(other);
+    other.view.finalize();
+    holders.delete(other);
   }
-  const { view } = await vegaEmbed(holder, spec, OPTIONS);
-  views.set(holder, view);
-  return view;
+  holder.view = (await vegaEmbed(holder, spec, OPTIONS)).view;
+  holders.add(holder);
+  return holder.view;
 }
 
 export function caption(title, about) {

@@ -9,7 +9,7 @@ const HUGE = 1e307;
 const formatter = (options) => new Intl.NumberFormat("en", { roundingMode: "halfEven", ...options }).format;
 export const whole = formatter({ maximumFractionDigits: 0 });
 const tenths = formatter({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
-const threeDigits = formatter({ maximumSignificantDigits: 3 });
+const threeDigits = formatter({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const twoDigits = formatter({ maximumSignificantDigits: 2 });
 
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -36,7 +36,7 @@ export function pValue(p) {
 export function real(value) {
   const size = Math.abs(value);
   if (size > HUGE) return value > 0 ? "∞" : "−∞";
-  const text = size >= 100 ? whole(value) : size && size < 0.001 ? value.toExponential(2) : threeDigits(value);
+  const text = size >= 100 || !size ? whole(size && value) : size < 0.001 ? value.toExponential(2) : threeDigits(value);
   return text.replace(/^-/, "−");
 }
 

@@ -6,11 +6,12 @@ import { percent, whole } from "format";
 const [INK, SOFT, GREY, PALE, LINK] = ["#1f2933", "#52606d", "#9aa5b1", "#e9ecef", "#00629b"];
 const FONT = 'Helvetica, Arial, "Liberation Sans", sans-serif';
 const [ROW, TRACK, BURDEN, LINE, SIZE] = [17, 14, 36, 17, 11.5];
-const WIDEST_COLUMN = 22;
+const [WIDEST_COLUMN, SHARE] = [22, 38];
 /** Of more tumours than this, evenly spaced ones are drawn: a pixel then holds ten already. */
 export const MOST_COLUMNS = 7500;
 /** The opacity of a mutation that is no likely driver. */
 const FAINT = 0.3;
+const END = { "text-anchor": "end" };
 
 const pen = el("canvas", {}).getContext("2d");
 
@@ -87,11 +88,11 @@ function rowLabel(row, left, y) {
   const bold = row.level === "strong";
   const tag = row.new ? 26 : 0;
   const shown = cut(row.words, left - 7 - tag, bold);
-  const style = { "text-anchor": "end", "font-weight": bold ? 700 : 400, "font-style": row.level === "marginal" ? "italic" : "normal" };
+  const style = { ...END, "font-weight": bold ? 700 : 400, "font-style": row.level === "marginal" ? "italic" : "normal" };
   const label = text(shown, left - 6, y, { ...style, fill: row.genes.length === 1 ? LINK : INK });
   const marks = [row.genes.length === 1 ? svg("a", { href: address("gene", row.genes[0]) }, label) : label];
   const before = left - 10 - widthOf(shown, bold);
-  return row.new ? [...marks, text("new", before, y, { "text-anchor": "end", fill: "#a84300", "font-size": 10.5 })] : marks;
+  return row.new ? [...marks, text("new", before, y, { ...END, fill: "#a84300", "font-size": 10.5 })] : marks;
 }
 
 /**
@@ -103,8 +104,10 @@ export function drawGrid(model, width, caption = null) {
   const narrow = width < 520;
   const labels = [...rows, ...tracks].map((row) => widthOf(row.words, true) + (row.new ? 26 : 0));
   const left = Math.min(Math.max(66, ...labels) + 8, narrow ? 0.33 * width : 190);
-  const bar = narrow ? 0 : 56;
-  const step = Math.min(WIDEST_COLUMN, (width - left - 42 - bar) / order.length);
+  // Where events add to a gene's mutations, both shares are given.
+  const twoShares = rows.some((row) => row.isGene && row.cells.size > row.mutated);
+  const [shares, bar] = [twoShares ? 2 * SHARE + 8 : SHARE, narrow || twoShares ? 0 : 50];
+  const step = Math.min(WIDEST_COLUMN, (width - left - shares - 6 - bar) / order.length);
   const [right, gap] = [left + step * order.length, step >= 4 ? 1 : 0];
   const [marks, top] = caption ? titleOf(caption, width) : [[], 4];
 
@@ -127,11 +130,12 @@ export function drawGrid(model, width, caption = null) {
   };
   marks.push(
     svg("path", { d: order.map(column).join(""), fill: GREY }),
-    text("Mutations", left - 6, top + BURDEN - 19, { "text-anchor": "end", fill: SOFT }),
-    text("(log scale)", left - 6, top + BURDEN - 6, { "text-anchor": "end", fill: SOFT }),
+    text("Mutations", left - 6, top + BURDEN - 19, { ...END, fill: SOFT }),
+    text("(log scale)", left - 6, top + BURDEN - 6, { ...END, fill: SOFT }),
     text(whole(most), right + 5, top + 2, { fill: SOFT }),
-    text("0", right + 5, top + BURDEN - 4, { fill: SOFT }),
   );
+  const heading = (words, x) => text(words, x, top + BURDEN - 4, { ...END, fill: SOFT, "font-size": 10.5 });
+  if (twoShares) marks.push(heading("mutated", right + SHARE + 4), heading("altered", right + shares));
   const lines = [[top, BURDEN]];
   const hasEvents = rows.some((row) => [...row.cells.values()].some((cell) => cell.event));
   const largest = Math.max(...rows.map((row) => row.share), 1e-9);
@@ -146,16 +150,17 @@ export function drawGrid(model, width, caption = null) {
     paint(y + 1, ROW - 2, (tumour) => row.assayed[tumour] && (kinds[row.cells.get(tumour)?.event] ?? PALE));
     paint(y + inset, ROW - 2 * inset, mutation(true));
     paint(y + inset, ROW - 2 * inset, mutation(false), { opacity: FAINT });
-    const share = text(row.of ? percent(row.share) : "–", right + 36, y + ROW / 2, { "text-anchor": "end", class: "share" });
-    marks.push(svg("g", { class: "row" }, ...rowLabel(row, left, y + ROW / 2), share));
-    if (bar) marks.push(box(right + 42, y + 4, (bar * row.share) / largest, ROW - 8, GREY));
+    const share = (count, of, x) => text(of ? percent(count / of) : "–", x, y + ROW / 2, { ...END, class: "share" });
+    const own = twoShares && row.isGene ? [share(row.mutated, row.sequenced, right + SHARE + 4)] : [];
+    marks.push(svg("g", { class: "row" }, ...rowLabel(row, left, y + ROW / 2), ...own, share(row.cells.size, row.of, right + shares)));
+    if (bar) marks.push(box(right + SHARE + 6, y + 4, (bar * row.share) / largest, ROW - 8, GREY));
     lines.push([y, ROW]);
     y += ROW;
   }
   y += 5;
   for (const track of tracks) {
     paint(y + 2, TRACK - 4, (tumour) => track.values[tumour] !== null && track.colour(track.values[tumour]), { class: "track" });
-    marks.push(text(cut(track.words, left - 7), left - 6, y + TRACK / 2, { "text-anchor": "end", fill: SOFT }));
+    marks.push(text(cut(track.words, left - 7), left - 6, y + TRACK / 2, { ...END, fill: SOFT }));
     lines.push([y, TRACK]);
     y += TRACK;
   }
@@ -163,7 +168,7 @@ export function drawGrid(model, width, caption = null) {
     const names = order.map((tumour) => cut(tumours.sample[tumour], 190));
     names.forEach((name, n) => {
       const transform = `translate(${left + (n + 0.5) * step} ${y + 4}) rotate(-90)`;
-      marks.push(svg("a", { href: address("tumour", tumours.sample[order[n]]) }, text(name, 0, 0, { transform, "text-anchor": "end", fill: LINK })));
+      marks.push(svg("a", { href: address("tumour", tumours.sample[order[n]]) }, text(name, 0, 0, { transform, ...END, fill: LINK })));
     });
     y += 4 + Math.max(...names.map((name) => widthOf(name)));
   }

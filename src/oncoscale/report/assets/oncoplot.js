@@ -34,7 +34,7 @@ function about({ rows, order, tumours }) {
   const withEvents = rows.some((row) => row.isGene && row.cells.size > row.mutated);
   return [
     `A column is a tumour; ${whole(hit)} of ${whole(all)} (${percent(hit / all)}) have one of these alterations.`,
-    `Percentages are of the tumours assayed${withEvents ? ", and include a gene's copy-number events and fusions" : ""}.`,
+    `Percentages are of the tumours assayed${withEvents ? "; “altered” adds copy number and fusions" : ""}.`,
     order.length < all ? `${whole(order.length)} evenly spaced tumours are drawn.` : "",
   ].join(" ").trim();
 }

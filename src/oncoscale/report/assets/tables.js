@@ -11,13 +11,17 @@ import { asText, cellText, fieldsOf, inScope, isNumber, itemsOf, matching, sorte
 const PAGE = 10;
 /** A longer list in a cell opens on request. */
 const LISTED = 8;
+/** An item of up to so many letters stays on one line. */
+const UNBROKEN = 24;
 const LEVELS = ["", "marginal", "strong"];
 
 /** A cell's items, as links where they lead somewhere. */
 function listed(table, name, value, feature) {
   const items = itemsOf(table, name, value, feature).map(({ words, genes }) => {
-    if (table.columns[name].kind === "tumour") return link("tumour", value);
-    return genes.length === 1 ? link("gene", genes[0], words) : words;
+    const leads = table.columns[name].kind === "tumour" ? ["tumour", value] : genes.length === 1 && ["gene", genes[0]];
+    const item = leads ? link(...leads, words) : el("span", {}, words);
+    if (words.length <= UNBROKEN) item.className = "short";
+    return item;
   });
   if (items.length <= LISTED || printing) return between(items, ", ");
   const rest = el("span", { hidden: true }, ", ", ...between(items.slice(LISTED - 2), ", "));
@@ -104,7 +108,9 @@ export async function showTable(block, table, scope = {}) {
     if (state.wide && !printing) return Object.keys(table.columns).map((name) => [`{${name}}`, name]);
     // A gene's view need not name the gene in each row, nor a tumour's the tumour.
     const own = scope.gene !== undefined ? "{gene}" : scope.tumour !== undefined ? "{sample}" : null;
-    return table.shown.filter(([cell]) => cell !== own);
+    const among = onlyPassing() ? rows.filter((row) => values.level[row]) : rows;
+    const filled = (cell) => !(scoped || onlyPassing()) || among.some((row) => values[fieldsOf(cell)[0]][row] !== null);
+    return table.shown.filter(([cell]) => cell !== own && filled(cell));
   }
 
   function cellOf([cell, label], row) {
@@ -139,10 +145,11 @@ export async function showTable(block, table, scope = {}) {
     const noun = state.query ? "matching row" : onlyPassing() ? "significant row" : "row";
     status.textContent = [
       `${drawn.length < count ? `${whole(drawn.length)} of ` : ""}${counted(count, noun)}.`,
-      passing === 0 && !state.query ? "None is significant." : "",
-      table.held < table.total ? `This page holds the first ${whole(table.held)} of ${table.name}.tsv.` : "",
+      table.untested && !scoped && !state.query && !onlyPassing() ? `Not tested: ${whole(table.untested)}.` : "",
+      passing === 0 && !state.query ? (total > 1 ? "None is significant." : "It is not significant.") : "",
+      table.held < table.total && (!onlyPassing() || table.held < table.passing) ? `This page holds the first ${whole(table.held)} of ${table.name}.tsv's ${whole(table.total)}.` : "",
     ].join(" ").trim();
-    block.classList.toggle("wide", state.wide);
+    block.classList.toggle("wide", state.wide && !printing);
     more.hidden = drawn.length >= held;
     fewer.hidden = drawn.length <= PAGE;
     significant.ariaPressed = String(onlyPassing());

@@ -3,7 +3,7 @@
 import { changeOf, events, tumourMutations } from "cohort";
 import { item, records } from "data";
 import { between, el, link } from "dom";
-import { counted, FORMATS, whole } from "format";
+import { counted, plain, whole } from "format";
 import { fillParts, mutationsTable } from "gene";
 import { ownTable, showTable } from "tables";
 
@@ -13,7 +13,7 @@ function burden(tumours, tumour) {
   const own = tumours.burden[tumour];
   const lighter = tumours.burden.filter((other) => other < own).length;
   const rank = tumours.burden.length > 1 ? `, more than ${whole(lighter)} of the cohort's ${counted(tumours.burden.length, "tumour")}` : "";
-  const heavy = tumours.counted[tumour] === false ? " It is hypermutated." : "";
+  const heavy = tumours.counted[tumour] === 0 ? " It is hypermutated." : "";
   return `It has ${counted(own, "coding mutation")}${rank}.${heavy}`;
 }
 
@@ -30,7 +30,7 @@ async function facts(tumour) {
   return records(tracks).flatMap(({ column, tumour: known, value }) => {
     const own = value[known.indexOf(tumour)];
     if (own === undefined || !(usual.includes(column) || clinical.includes(column))) return [];
-    const text = /^-?\d+\.\d+$/.test(own) ? FORMATS.real(Number(own)) : own;
+    const text = /^-?\d+\.\d+$/.test(own) ? plain(Number(own)) : own;
     return [el("div", {}, el("dt", {}, column.replaceAll("_", " ")), el("dd", {}, text))];
   });
 }

@@ -333,7 +333,7 @@ export function viewer(model) {
   return el(
     "figure",
     { className: "viewer" },
-    el("figcaption", {}, el("b", {}, model.title), ` ${model.about}`),
+    el("figcaption", {}, el("b", { className: "title" }, model.title), ` ${model.about}`),
     canvas,
     el("ul", { className: "key" }, ...key),
     el("p", { className: "hint" }, hint),
