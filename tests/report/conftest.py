@@ -5,9 +5,13 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from reader import watched
+from typer.testing import CliRunner
 
 from oncoscale import __version__
+from oncoscale.cli.app import build as commands
 from oncoscale.cohort.mutations import CLASSES
+from oncoscale.report.page import render_report
 from oncoscale.results import FORMAT_VERSION, Results
 from oncoscale.tables import declared_tables
 
@@ -293,10 +297,48 @@ def hostile_gene():
     return GENE
 
 
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The result folder of the simulated cohort, which has every analysis."""
+    folder = tmp_path_factory.mktemp("demo")
+    outcome = CliRunner().invoke(commands(), ["demo", "-o", str(folder), "-q"], catch_exceptions=False)
+    assert outcome.exit_code == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def report(results, tmp_path_factory):
+    file = tmp_path_factory.mktemp("page") / "report.html"
+    file.write_text(render_report(results), encoding="utf-8")
+    return file
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report. The test fails if a page asks for anything, runs a stray script or logs an error."""
+    pages, faults = [], []
+
+    def open_page(file, address="", **settings):
+        pages.append(watched(browser.new_page(**settings), file, faults))
+        pages[-1].goto(file.as_uri() + address)
+        return pages[-1]
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
 @pytest.fixture(scope="module")
-def browser():
+def driver():
     from playwright.sync_api import sync_playwright
 
+    with sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="module")
+def browser(driver):
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
         pytest.skip("Chromium is not on the PATH")
@@ -306,5 +348,4 @@ def browser():
         "--disable-sync",
         "--disable-quic",
     ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[*quiet, "--no-first-run"])
+    return driver.chromium.launch(executable_path=program, args=[*quiet, "--no-first-run"])

@@ -43,7 +43,7 @@ class Contents:
             spec = figures()[name](self.tables, **options)
         except NothingToDraw:
             return None
-        return self._payload.add(f"figure:{len(self._payload.items)}", spec, at_once=True)
+        return self._payload.add(f"figure:{name}:{len(self._payload.items)}", spec, at_once=True)
 
     def lollipop(self, gene: str) -> str | None:
         if not len(table(self.tables, "samples")):

@@ -38,8 +38,7 @@ function frame(figure, whole) {
   const { title } = whole();
   const [name, holder] = [title.text ?? title, el("div", { className: "chart" })];
   const subtitle = [title.subtitle ?? []].flat().flatMap((line) => line.match(SAVED_LINE));
-  const saved = () => vegaLite.compile({ ...whole(), title: { text: name, subtitle } }).spec;
-  const drawing = () => new vega.View(vega.parse(saved()), { renderer: "none" }).toSVG();
+  const drawing = async () => (await embed(el("div", {}), { ...whole(), title: { text: name, subtitle } })).toSVG();
   figure.replaceChildren(
     caption([name].flat().join(" "), [title.subtitle ?? []].flat().join(" ")),
     el("div", { className: "frame" }, holder),
@@ -57,7 +56,7 @@ export async function showChart(figure, spec) {
 
 /** A chart that is too wide takes the arrow keys, and a copy of its left margin keeps the labels in sight. */
 function allowScrolling(scroller, view) {
-  const picture = scroller.querySelector(".chart > *");
+  const picture = scroller.querySelector(".chart > :is(svg, canvas)");
   const scrolls = scroller.scrollWidth > scroller.clientWidth;
   scroller.classList.toggle("scrolls", scrolls);
   scroller.tabIndex = scrolls ? 0 : -1;

@@ -11,9 +11,16 @@ export const geneIndex = once(async () => {
     ...aliases.alias.map((alias, row) => [alias.toLowerCase(), aliases.gene[row]]),
     ...genes.gene.map((gene) => [gene.toLowerCase(), gene]).reverse(),
   ]);
+  const find = (name) => (rows.has(name) ? name : spellings.get(name.toLowerCase()));
+  const split = (term) => {
+    const parts = term.split(/[–/+-]/);
+    return !find(term) && parts.every(find) ? parts : [term];
+  };
   return {
     genes: genes.gene,
-    find: (name) => (rows.has(name) ? name : spellings.get(name.toLowerCase())),
+    find,
+    /** What a reader typed, as words. "EGFR–KRAS" is two genes, and "NKX2-1" one. */
+    terms: (text) => terms(text).flatMap(split),
     tumours: (gene) => genes.samples[rows.get(gene)] ?? 0,
     shard: (gene) => genes.shard[rows.get(gene)] ?? null,
     aliases: (gene) => aliases.alias.filter((_, row) => aliases.gene[row] === gene),
@@ -26,5 +33,4 @@ export const featureIndex = once(async () => {
   return (name) => features.get(name) ?? { words: name, genes: [name] };
 });
 
-/** What a reader typed, as words. */
 export const terms = (text) => text.split(/[\s,;]+/).filter((term) => term && !/^[-–—+&/]$/.test(term));

@@ -7,7 +7,7 @@ import { item } from "data";
 import { address, button, el, saveButtons, svg } from "dom";
 import { counted, percent, whole } from "format";
 import { drawGrid, MOST_COLUMNS } from "grid";
-import { featureIndex, geneIndex, terms } from "names";
+import { featureIndex, geneIndex } from "names";
 import { fitted } from "paper";
 import { go, remembered } from "place";
 
@@ -104,7 +104,7 @@ async function named(text) {
   for (const event of (await events()).keys()) {
     for (const name of [event, feature(event).words]) shown.set(name.toLowerCase(), event);
   }
-  const typed = text.split(/[,;]/).flatMap((part) => (shown.has(part.trim().toLowerCase()) ? [part.trim()] : terms(part)));
+  const typed = text.split(/[,;]/).flatMap((part) => (shown.has(part.trim().toLowerCase()) ? [part.trim()] : index.terms(part)));
   // In a huge cohort the mutations of the rarest genes are not kept, and an empty row would mislead.
   const drawable = (gene) => (allKept || index.tumours(gene) ? gene : undefined);
   const found = typed.map((name) => shown.get(name.toLowerCase()) ?? drawable(index.find(name)));

@@ -10,9 +10,9 @@ import { showTable } from "tables";
 
 const MOST = 5;
 
-/** The genes that the text names, if it names nothing else. "EGFR–KRAS" is a pair; "NKX2-1" is one gene. */
+/** The genes that the text names, if it names nothing else. */
 function genesIn(text, index) {
-  const genes = terms(text).flatMap((term) => index.find(term) ?? term.split(/[–/+-]/).map(index.find));
+  const genes = index.terms(text).map(index.find);
   return genes.every(Boolean) ? [...new Set(genes)] : [];
 }
 

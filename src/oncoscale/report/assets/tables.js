@@ -15,6 +15,9 @@ const LISTED = 8;
 const UNBROKEN = 24;
 const LEVELS = ["", "marginal", "strong"];
 
+/** Text as it is typed: in lower case, with a hyphen for any dash. */
+const folded = (text) => text.toLowerCase().replace(/[–−]/g, "-");
+
 /** A cell's items, as links where they lead somewhere. */
 function listed(table, name, value, feature) {
   const items = itemsOf(table, name, value, feature).map(({ words, genes }) => {
@@ -60,17 +63,17 @@ export async function showTable(block, table, scope = {}) {
   const texts = [];
 
   function searched(text, among, options) {
-    const wanted = terms(text.toLowerCase()).map((term) => [term, spellings.find(term)?.toLowerCase() ?? term]);
+    const wanted = spellings.terms(text).map((term) => [term, spellings.find(term) ?? term].map(folded));
     // Numbers are slow to word, so they are searched only for what could be one.
-    const numbers = wanted.some(([term]) => /^[<>(−-]?\d/.test(term));
+    const numbers = wanted.some(([term]) => /^[<>(-]?\d/.test(term));
     const cells = table.shown.map(([cell]) => cell).filter((cell) => numbers || !isNumber(kindOf(cell)));
     const raw = Object.keys(table.columns).filter((name) => state.wide || table.columns[name].kind === "features");
     const kept = (texts[2 * state.wide + numbers] ??= []);
     const textOf = (row) =>
-      (kept[row] ??= [
+      (kept[row] ??= folded([
         ...cells.map((cell) => cellText(table, values, cell, row, feature)),
         ...raw.flatMap((name) => [values[name][row], state.wide ? cellText(table, values, `{${name}}`, row, feature) : ""]),
-      ].join(" \t").toLowerCase());
+      ].join(" \t")));
     return matching(among, textOf, wanted, options);
   }
 
