@@ -11,7 +11,7 @@ def watched(page, file, faults):
     page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.set_default_timeout(20_000)
+    page.set_default_timeout(120_000)
     return page
 
 

@@ -1,5 +1,6 @@
 """The report on paper, on a phone, by keyboard alone, and in Firefox."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 from reader import column, filled, go, oncoplot, settled, table, view
+from websockets.sync.client import connect
 
 from oncoscale.report.page import render_report
 from oncoscale.results import load
@@ -128,19 +130,55 @@ def test_the_keyboard_alone_reaches_everything(visit, results, tmp_path):
     view(page, "P20")
 
 
-def test_firefox_loads_the_report_and_draws_a_genes_view(driver, demo):
-    program, gene = installed("firefox-esr"), load(demo).drivers.row(0, named=True)
-    with driver.firefox.launch(channel="moz-firefox", executable_path=program) as firefox:
-        unset = dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
-        page = firefox.new_page(**unset)  # Debian's Firefox cannot be told to imitate these
-        faults = []
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.set_default_timeout(20_000)
-        page.goto((demo / "report.html").as_uri())
-        assert oncoplot(page).locator("g.row").count() == 12
-        assert column(table(page, "drivers"))[0] == gene["gene"]
-        table(page, "drivers").get_by_role("link").first.click()
-        shown = view(page, gene["gene"])
-        assert f"mutated in {gene['samples']} of 300 tumours" in shown.locator(".lead").text_content()
-        assert shown.locator("[data-lollipop] .role-mark.mark-symbol path").count() > 0
-        assert faults == []
+@pytest.fixture
+def firefox(tmp_path):
+    """Sends a WebDriver BiDi command to Debian's Firefox, which Playwright cannot drive, and gives its result."""
+    start = [
+        installed("firefox-esr"),
+        "--headless",
+        "--offline",
+        "--profile",
+        tmp_path,
+        "--remote-debugging-port",
+        "0",
+    ]
+    with subprocess.Popen(start, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(line.split()[-1] for line in process.stderr if "BiDi listening" in line)
+            with connect(f"{address}/session", proxy=None, open_timeout=120, max_size=None) as socket:
+
+                def send(method, **params):
+                    socket.send(json.dumps({"id": 1, "method": method, "params": params}))
+                    answer = json.loads(socket.recv(timeout=120))
+                    assert answer["type"] == "success", answer
+                    return answer["result"]
+
+                send("session.new", capabilities={})
+                yield send
+        finally:
+            process.terminate()
+
+
+def test_firefox_loads_the_report_and_draws_a_genes_view(firefox, demo):
+    script = """(async () => {
+        const faults = [];
+        addEventListener("error", (event) => faults.push(event.message));
+        const all = (selector) => document.querySelectorAll(selector);
+        const until = async (selector) => {
+            while (!all(selector).length) await new Promise((resume) => setTimeout(resume, 20));
+            return all(selector)[0];
+        };
+        const rows = (await until(".oncoplot[aria-busy=false]")).querySelectorAll("g.row").length;
+        (await until("[data-table=drivers] tbody a")).click();
+        const lead = (await until("#view[aria-busy=false] .lead")).textContent;
+        return JSON.stringify([rows, lead, all("#view [data-lollipop] .role-mark.mark-symbol path").length, faults]);
+    })()"""
+    tab = {"context": firefox("browsingContext.create", type="tab")["context"]}
+    firefox("browsingContext.navigate", **tab, url=(demo / "report.html").as_uri(), wait="complete")
+    answer = firefox("script.evaluate", expression=script, target=tab, awaitPromise=True)
+    rows, lead, heads, faults = json.loads(answer["result"]["value"])
+    results = load(demo)
+    gene, samples = results.drivers["gene", "samples"].row(0)
+    assert lead.startswith(f"{gene} is mutated in {samples} of 300 tumours")
+    assert heads == results.gene_mutations.filter(gene=gene)["residue"].drop_nulls().n_unique()
+    assert (rows, faults) == (12, [])

@@ -69,6 +69,7 @@ export function matching(rows, textOf, terms, { orAny = true } = {}) {
     else if (held === terms.length) partial.push(row);
     else if (asWords) some.push(row);
   }
+  if (exact.length && terms.length > 1) return exact;
   return exact.length || partial.length || !orAny ? [...exact, ...partial] : some;
 }
 
