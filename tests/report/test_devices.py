@@ -16,9 +16,13 @@ from oncoscale.results import load
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 #: The smallest text in what is given, in pixels as it is drawn.
-SMALLEST = """(root) => Math.min(...[...root.querySelectorAll("*")]
-    .filter((own) => own.checkVisibility() && [...own.childNodes].some((node) => node.nodeType === 3 && node.data.trim()))
-    .map((own) => parseFloat(getComputedStyle(own).fontSize) * (own.getScreenCTM ? Math.hypot(own.getScreenCTM().a, own.getScreenCTM().b) : 1)))"""
+SMALLEST = """(root) => {
+    const hasText = (own) => [...own.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+    const scale = ({ a, b } = { a: 1, b: 0 }) => Math.hypot(a, b);
+    const size = (own) => parseFloat(getComputedStyle(own).fontSize) * scale(own.getScreenCTM?.());
+    const texts = [...root.querySelectorAll("*")].filter((own) => own.checkVisibility() && hasText(own));
+    return Math.min(...texts.map(size));
+}"""
 
 
 def installed(program):

@@ -87,7 +87,7 @@ def _pack_features(payload: Payload, features: Iterable[str], known: set[str]) -
 def _pack_mutations(
     payload: Payload, tables: Tables, tumours: pl.DataFrame, opening: list[str]
 ) -> pl.DataFrame:
-    """Pack each gene's mutations with the rows of its lollipop, and give its shard. The ``opening`` genes come first."""
+    """Pack each gene's mutations and lollipop, and give its shard. The ``opening`` genes come first."""
     judged = table(tables, "driver_mutations").unique(SAME_MUTATION, keep="first")
     judged = judged.select(*SAME_MUTATION, rounded("probability", "probability"), likely=IS_LIKELY)
     mutations = (
