@@ -69,7 +69,7 @@ def module_oncoprint(tables: Tables, *, module: int = 1, group: str = WHOLE_COHO
     layers = [
         grid.bands(assayed[:, order], tops),
         grid.cells(
-            _cells(events, order),
+            grid.runs(_cells(events, order), len(order)),
             len(order),
             color=colours("state", _OVERLAP),
             tooltip=tips("sample", "alteration"),
@@ -137,7 +137,7 @@ def module_matrix(tables: Tables, *, group: str = WHOLE_COHORT, top: int = 8) ->
     for kind, span in ((~gain & ~loss, (0, 1)), (gain, (0, 0.5)), (loss, (0.5, 1))):
         layers.append(
             grid.cells(
-                cells.filter(kind),
+                grid.runs(cells.filter(kind), len(order)),
                 len(order),
                 span=span,
                 color=colours("state", _IN_MATRIX),
@@ -214,7 +214,12 @@ def _framed(
         fill = colours(
             "shown", legend | ({_OTHER_GROUPS: GREY} if len(fills) < len(subtypes) else {}), columns=5
         )
-        layers = [*layers, grid.cells(track, len(order), fill=fill, tooltip=tips("sample", subtype="Group"))]
+        layers = [
+            *layers,
+            grid.cells(
+                grid.runs(track, len(order)), len(order), fill=fill, tooltip=tips("sample", subtype="Group")
+            ),
+        ]
         labels[_TRACK_TOP] = "Group"
     return {
         "layer": [*layers, grid.row_labels(labels, -6, "right"), grid.row_labels(counts, width + 6, "left")],

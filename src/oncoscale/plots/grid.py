@@ -11,6 +11,8 @@ from oncoscale.plots.parts import PALE, WIDTH, Spec, layer, number, pixels
 ROW = 18
 #: Of more tumours than this, evenly spaced ones are drawn: a pixel then holds ten already.
 MAX_COLUMNS = 7500
+#: Up to this many columns have gaps between them, so that each tumour can be pointed at.
+_APART = 200
 
 
 def waterfall(altered: NDArray[np.bool_], *ties: NDArray[np.number], panels: int = 1) -> NDArray[np.int64]:
@@ -40,14 +42,32 @@ def cells(
 ) -> Spec:
     """A rectangle for each row, which gives the tumour's column ``x`` and the pixel ``y`` of its top.
 
-    It fills the ``span`` of the row's height.
+    It fills the ``span`` of the row's height, and is as wide as any ``run``.
     """
-    filled = 0.88 if columns <= 200 else 1 + min(1, columns / WIDTH / 2)
-    steps = {"x2": f"min(datum.x + {filled}, {columns})", "top": f"datum.y + {span[0] * ROW + inset}"}
+    filled = 0.88 if columns <= _APART else 1 + min(1, columns / WIDTH / 2)
+    steps = {
+        "x2": f"min(datum.x + (datum.run || 1) - 1 + {filled}, {columns})",
+        "top": f"datum.y + {span[0] * ROW + inset}",
+    }
     steps["bottom"] = f"datum.y + {span[1] * ROW - inset}"
     place = {"x": x_of(columns), "x2": {"field": "x2"}, "y": pixels("top"), "y2": {"field": "bottom"}}
     transform = [{"calculate": formula, "as": name} for name, formula in steps.items()]
     return layer(rows, {"type": "rect"}, *transform, **place, **encoding)
+
+
+def runs(rows: pl.DataFrame, columns: int) -> pl.DataFrame:
+    """Rows for `cells`. Where tumours are too many to point at, neighbours that differ only in ``sample`` are one."""
+    if columns <= _APART:
+        return rows
+    same = pl.exclude("x", "sample")
+    start = pl.col("x").cast(pl.Int64) - pl.int_range(pl.len())
+    return (
+        rows.sort(same, "x")
+        .group_by(same, start=start, maintain_order=True)
+        .agg(pl.first("x", "sample"), run=pl.len())
+        .with_columns(sample=pl.when(run=1).then("sample").otherwise(pl.format("{} tumours", "run")))
+        .drop("start")
+    )
 
 
 def bands(assayed: NDArray[np.bool_], tops: Sequence[float]) -> Spec:

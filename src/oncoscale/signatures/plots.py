@@ -254,11 +254,12 @@ def _profiles(tables: Tables, chosen: pl.DataFrame, own: bool, title: str) -> Sp
         bases=change.str.head(1) + change.str.slice(2, 1) + change.str.tail(1),
     )
     rows = rows.sort("substitution", "bases")
-    bases = {
-        "labelExpr": "datum.label[0] + datum.label[2] + datum.label[6]",
-        "labelAngle": -90,
-        "labelFontSize": 7,
+    bases: Spec = {
+        "labelExpr": "datum.label[6] == 'A' ? datum.label[0] : ''",
+        "labelAngle": 0,
+        "labelFontSize": 10,
     }
+    bases |= {"labelOffset": WIDTH / 96 * 1.5}
     panels = [
         layer(
             rows.filter(signature=name).drop("signature", "bases"),
@@ -277,7 +278,10 @@ def _profiles(tables: Tables, chosen: pl.DataFrame, own: bool, title: str) -> Sp
         }
         for place, (name, label) in enumerate(chosen.rows(), 1)
     ]
-    subtitle = "Share of each substitution, by the mutated base and its two neighbours."
+    subtitle = (
+        "Share of each substitution, by the mutated base and its two neighbours. Letters give the base before it; "
+        "within each four bars, the base after it is A, C, G and T."
+    )
     return titled({"vconcat": panels, "spacing": 12}, title, subtitle)
 
 

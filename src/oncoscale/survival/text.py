@@ -107,14 +107,14 @@ def _contrast(row: Row) -> Markup:
 
 
 def of_gene(gene: str, tables: Tables) -> Iterator[str]:
-    rows = table(tables, "survival", pl.col("kind").is_in(WHOLE), feature=gene)
-    for row in rows.head(1).with_columns(found=FOUND).iter_rows(named=True):
+    rows = table(tables, "survival").iter_rows(named=True)
+    for row in [row for row in rows if row["feature"] == gene and row["kind"] in WHOLE][:1]:
         ratio, name = (
             interval_text(row["hazard_ratio"], row["low"], row["high"]),
             endpoint_name(row["endpoint"]),
         )
         side = "worse" if row["hazard_ratio"] > 1 else "better"
-        said = f"go with {side} {name}" if row["found"] else f"show no significant link to {name}"
+        said = f"go with {side} {name}" if row["q"] < MAX_Q else f"show no significant link to {name}"
         yield f"Its mutations {said}: hazard ratio {ratio}, {adjustment(row)} ({q_text(row['q'])})."
 
 

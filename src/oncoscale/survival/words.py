@@ -1,5 +1,6 @@
 """Names that the sentences and figures of survival share."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,15 +25,16 @@ def distinct(rows: pl.DataFrame, max_q: float) -> pl.DataFrame:
     A part of a gene, a module or a pair mostly repeats its genes. It is named only if it is a finding, and none of
     those genes or earlier rows that hold one of them is.
     """
-    members = pl.col("feature").str.replace(r":.*", "").str.replace_all(";", "|").str.split("|")
-    rows = rows.with_columns(members=members, whole=pl.col("kind").is_in(WHOLE), found=pl.col("q") < max_q)
-    said = {
-        (endpoint, name)
-        for endpoint, name in rows.filter("whole", "found").select("endpoint", "feature").rows()
-    }
+    tests = [
+        (endpoint, re.split("[;|]", feature.partition(":")[0]), kind in WHOLE, q < max_q)
+        for endpoint, feature, kind, q in zip(
+            *(rows[name] for name in ("endpoint", "feature", "kind", "q")), strict=True
+        )
+    ]
+    said = {(endpoint, names[0]) for endpoint, names, whole, found in tests if whole and found}
     kept = []
-    for endpoint, names, whole, found in rows.select("endpoint", "members", "whole", "found").rows():
+    for endpoint, names, whole, found in tests:
         own = {(endpoint, name) for name in names}
         kept.append(whole or (found and not own & said))
         said |= own if found and kept[-1] else set()
-    return rows.filter(pl.Series(kept, dtype=pl.Boolean)).drop("members", "whole", "found")
+    return rows.filter(pl.Series(kept, dtype=pl.Boolean))
