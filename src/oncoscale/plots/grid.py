@@ -65,7 +65,9 @@ def runs(rows: pl.DataFrame, columns: int) -> pl.DataFrame:
         rows.sort(same, "x")
         .group_by(same, start=start, maintain_order=True)
         .agg(pl.first("x", "sample"), run=pl.len())
-        .with_columns(sample=pl.when(run=1).then("sample").otherwise(pl.format("{} tumours", "run")))
+        .with_columns(
+            sample=pl.when(run=1).then("sample").otherwise(pl.format("{} drawn side by side", "run"))
+        )
         .drop("start")
     )
 

@@ -92,7 +92,10 @@ def _curves(row: dict[str, Any], points: pl.DataFrame) -> Spec:
     points = points.filter(pl.col("time") <= min(empty, default=math.inf))
     ticks, shown = points.filter("tick"), points.drop_nulls("survival")
     scale = {"domain": [0, max(points["time"]) or 1], "nice": False}
-    axis = {"values": ticks["time"].unique().sort().to_list(), "format": ",.6~g", "labelFlush": False}
+    times = ticks["time"].unique().sort().to_list()
+    axis = {"format": ",.6~g", "labelFlush": False} | (
+        {"values": times} if len(times) > 2 else {"tickCount": 5}
+    )
     x = number("time", (unit or "time").capitalize(), scale=scale, axis=axis)
     alive = "Alive" if row["endpoint"] == "OS" else "Without an event"
     y = number("survival", alive, scale={"domain": [0, 1]}, axis={"format": ".0%", "tickCount": 5})
