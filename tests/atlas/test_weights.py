@@ -11,8 +11,8 @@ from shared_data import shared, tcga
 import oncoscale
 from oncoscale.atlas.clusters import with_known_residues
 from oncoscale.atlas.likeness import gene_shares
-from oncoscale.atlas.model import shipped_atlas
-from oncoscale.atlas.residues import residue_tails
+from oncoscale.atlas.model import SCHEMAS, shipped_atlas
+from oncoscale.atlas.residues import known_residues, residue_tails
 from oncoscale.atlas.support import Support
 from oncoscale.drivers.text import drivers as findings
 from oncoscale.study import Study
@@ -203,3 +203,17 @@ def test_a_panel_of_known_drivers_alone_still_gains_at_known_residues():
     )
     found = row(Study(oncoscale.read(calls, panel={"known": panel})).drivers.drivers, "IDH1")
     assert found["p"] < found["p_alone"] / 3
+
+
+def test_one_codon_under_two_numberings_is_one_known_residue():
+    rows = [("A", 201, 500, 501), ("B", 844, 500, 500), ("B", 845, 503, 503)]
+    entry = shipped_atlas().genes["names"].list.contains("GNAS").arg_true()[0]
+    residues = pl.DataFrame(rows, ["type", "residue", "first", "last"], orient="row").with_columns(
+        entry=entry, ref_aa=pl.lit("R"), tumours=5, rate=1, log_p=-9
+    )
+    atlas = replace(
+        shipped_atlas(), residues=residues.select(SCHEMAS["residues"].names()).cast(SCHEMAS["residues"])
+    )
+    cohort = oncoscale.read(pl.DataFrame({"sample": ["S"], "gene": "GNAS", "protein_change": "p.R844C"}))
+    known = known_residues(atlas, Study(cohort).background)
+    assert known.select("types", "elsewhere", "tumours").rows() == [(["A", "B"], 10, 1), (["B"], 5, 0)]

@@ -1,5 +1,6 @@
 import functools
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from shared_data import shared, tcga
 
 import oncoscale
 from oncoscale.calls import judge_calls
+from oncoscale.calls.mixture import fit_mixture
 from oncoscale.errors import InputError
 from oncoscale.io import read
 from oncoscale.simulate import Scenario, simulate_cohort, simulate_genome
@@ -64,7 +66,7 @@ def test_the_calls_of_true_drivers_stay_and_count():
 def test_errors_are_set_aside_with_their_reason(kind, verdict, reason):
     calls, errors = planted(kind)
     found = calls.set_aside.join(errors, on=KEYS, how="semi")
-    assert len(found) > len(errors) / 3
+    assert len(found) > 0.7 * len(errors)
     assert len(calls.set_aside) - len(found) < len(calls.mutations) / 500
     assert (found["verdict"] == verdict).mean() > 0.9
     assert found["reason"].str.contains(reason).mean() > 0.5
@@ -74,7 +76,30 @@ def test_errors_are_set_aside_with_their_reason(kind, verdict, reason):
 @pytest.mark.parametrize("kind", ["paralogues", "centre errors", "germline", "hairpins"])
 def test_errors_make_no_driver_even_without_read_counts(kind):
     calls, errors = planted(kind, reads=False)
+    # At q < 0.1, a tenth of the calls may be false.
     assert len(drivers(calls) & set(errors["gene"])) <= errors["gene"].n_unique() // 10
+
+
+def test_the_alleles_of_a_repeat_are_one_change_and_other_indels_are_not():
+    alleles = [
+        ("Q", 100, "CAGCAG"),
+        ("Q", 104, "CAG"),
+        ("Q", 97, "CAGCAGCAG"),
+        ("E", 102, "GAA"),
+        ("Q", 300, "CAA"),
+    ]
+    rows = [(f"T{n}", f"p.{aa}{at}del", 3 * at, ref) for n, (aa, at, ref) in enumerate(alleles)]
+    table = pl.DataFrame(rows, ["sample", "protein_change", "pos", "ref"], orient="row")
+    cohort = read(table.with_columns(gene=pl.lit("A"), effect=pl.lit("inframe"), alt=pl.lit("-")))
+    got = []
+    with mock.patch("oncoscale.calls.judge.fit_mixture", lambda c: got.append(c) or fit_mixture(c)):
+        judge_calls(cohort)
+    assert sorted(got[0].carriers) == [1, 1, 3]
+
+
+def test_repeats_make_no_driver_in_a_real_cohort():
+    cohort, errors = plant_calls(tcga("KIRC"), ["repeats"], spared=drivers(tcga("KIRC")))
+    assert not drivers(cohort) & set(errors["gene"])
 
 
 def test_every_table_follows_the_verdicts():
@@ -143,9 +168,18 @@ def test_hypermutated_tumours_are_classed_and_can_be_chosen():
     )
     heavy = samples.join(frameshifts.filter(pl.col("len") > 1000), on="sample")
     assert set(heavy.filter(pl.col("share") > 0.1)["hypermutation"]) == {"mismatch_repair"}
+    # The simulator also has heavy tumours of the usual spectrum, which are rightly "other".
     assert (heavy.filter(pl.col("share") < 0.02)["hypermutation"] == "POLE").mean() > 0.7
     chosen = cohort.subset("hypermutation=POLE").samples["sample"]
     assert chosen.to_list() == samples.filter(hypermutation="POLE")["sample"].to_list()
+
+
+def test_a_panel_s_few_calls_show_no_defect_by_chance():
+    skin = judge_calls(read(shared("cohorts/other/normal_skin_2015.maf.gz"))).samples
+    assert set(skin["hypermutation"]) == {"none", "other"}
+    # Under 1% of lung adenocarcinomas lack mismatch repair. Smokers' tumours have frameshifts too.
+    lung = judge_calls(read(shared("formats/cbioportal/lung_msk_2017"))).samples
+    assert (lung["hypermutation"] == "mismatch_repair").mean() < 0.005
 
 
 def test_colorectal_cancer():
@@ -154,9 +188,10 @@ def test_colorectal_cancer():
     assert {"APC", "TP53", "KRAS"} <= set(ranked["gene"][:5])
     assert {"BRAF", "SMAD4"} <= called(study)
     assert "BRAF:600" in study.hotspots.hotspots["feature"]
-    # Firehose's calls put PTEN in 30% of these tumours, and PIK3CA in 38%.
-    assert ranked.filter(gene="PTEN")["frequency"].item() < 0.2
-    assert ranked.filter(gene="PIK3CA")["frequency"].item() < 0.35
+    # Firehose's calls put PTEN in 30% of these tumours, and PIK3CA in 38%. TCGA's paper of 2012 has about 6% and 20%.
+    frequency = dict(ranked.select("gene", "frequency").rows())
+    assert 0.03 < frequency["PTEN"] < 0.09 and 0.15 < frequency["PIK3CA"] < 0.3
+    assert frequency["APC"] > 0.7 and frequency["TP53"] > 0.45
 
 
 def test_pole_is_found_in_the_tumours_that_it_hypermutates():
@@ -172,7 +207,8 @@ def test_cell_lines_keep_their_drivers_and_lose_their_common_variants():
 
 
 @pytest.mark.parametrize(
-    ("code", "gene"), [("UVM", "GNAQ"), ("LUAD", "ERBB2"), ("LAML", "NPM1"), ("THYM", "GTF2I")]
+    ("code", "gene"),
+    [("UVM", "GNAQ"), ("LUAD", "ERBB2"), ("LAML", "NPM1"), ("THYM", "GTF2I"), ("UCEC", "BCOR")],
 )
 def test_true_hotspots_with_odd_reads_stay(code, gene):
     assert gene not in judge_calls(tcga(code)).set_aside["gene"]
@@ -188,4 +224,5 @@ def test_pooling_costs_a_small_type_no_more_than_its_share():
     quiet, loud = (shared(f"cohorts/tcga/{code}.maf.gz") for code in ("TGCT", "READ"))
     alone, pooled = (Study(read(files), atlas=False) for files in (quiet, [quiet, loud]))
     p = [study.hotspots.hotspot_genes.filter(gene="KIT")["p"].item() for study in (alone, pooled)]
+    # The pool pays for its parts, and its sites are more uneven, so only the order of log p can be held.
     assert p[1] < 1e-8 and np.log(p[1]) < 0.7 * np.log(p[0])

@@ -218,3 +218,16 @@ def test_one_stray_residue_number_does_not_erase_a_driver():
         residue=pl.when(first).then(90_000).otherwise("residue").cast(pl.Int32)
     )
     assert "PTEN" in called(replace(cohort, mutations=stray))
+
+
+def test_close_calls_of_one_tumour_count_once_by_the_most_severe():
+    rows = [("A", 1000, "silent"), ("A", 1020, "nonsense"), ("A", 1500, "missense"), ("B", 1010, "missense")]
+    table = pl.DataFrame(rows, ["sample", "pos", "effect"], orient="row").with_columns(gene=pl.lit("TP53"))
+    counted = Study(read(table)).background.mutations.filter("independent")
+    assert sorted(counted["pos"]) == [1010, 1020, 1500]
+
+
+def test_a_hotspot_in_most_tumours_does_not_make_other_sites_look_uneven():
+    """IDH1 has no excess of distinct sites, so it is among the genes that the sites' variance is fitted to."""
+    found = Study(tcga("LGG"), atlas=False).hotspots.hotspots
+    assert found.filter(feature="IDH1:132")["q"].item() < 1e-20 and "TP53:273" in found["feature"]

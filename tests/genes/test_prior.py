@@ -7,9 +7,11 @@ import polars as pl
 import pytest
 from shared_data import shared, tcga
 
+from oncoscale.background.counts import MISSENSE
 from oncoscale.background.fit import fit_background
 from oncoscale.background.prior import FILE, match_prior, shipped_prior
 from oncoscale.background.prior_fit import fit_prior, prior_sites
+from oncoscale.background.prior_weights import LEAST_WEIGHT, log_weights
 from oncoscale.calls import judge_calls
 from oncoscale.errors import InputError
 from oncoscale.simulate import simulate_cohort, simulate_genome
@@ -72,3 +74,29 @@ def test_a_flood_of_one_substitution_is_dropped_only_in_its_source():
     kept = fit_background(replace(colon, **parts)).mutations.filter(gene="PIK3CA")
     assert len(kept.filter(residue=1047, alt_aa="R")) > 110
     assert len(kept.filter(effect="silent")) < 40
+
+
+def test_prior_weights_learn_the_traits_of_selected_genes():
+    rng = np.random.default_rng(0)
+    traits = rng.normal(size=(20_000, 5))
+    selected = rng.random(len(traits)) < 0.01 * np.exp(0.7 * traits[:, 0])
+    weights = log_weights(traits, 1.0 * selected)
+    assert np.corrcoef(weights, traits[:, 0])[0, 1] > 0.95
+    assert np.exp(weights).mean() == pytest.approx(1 + LEAST_WEIGHT, abs=0.05)
+
+
+def test_no_trait_of_a_gene_rests_on_its_selected_mutations():
+    """Moving every missense mutation of a gene to another base changes no spectrum, which is of silent calls."""
+    sites = [prior_sites(judge_calls(simulation.cohort())) for simulation in simulated()[1]]
+    missense = pl.col("class") == MISSENSE
+    moved = [part.with_columns(alt=pl.when(missense).then(pl.lit("A")).otherwise("alt")) for part in sites]
+    before, after = (fit_prior(each).traits[:, -12:] for each in (sites, moved))
+    assert before.std() > 0.9 and np.array_equal(before, after)
+
+
+def test_a_gene_whose_fractions_are_diluted_is_marked_as_paralogous():
+    sites = [prior_sites(judge_calls(simulation.cohort())) for simulation in simulated()[1]]
+    gene = sites[1]["gene"].mode().sort()[0]
+    diluted = pl.col("fraction") / pl.when(gene=gene).then(2).otherwise(1)
+    prior = fit_prior([part.with_columns(diluted) for part in sites]).genes.explode("names")
+    assert prior.filter(names=gene)["paralogous"].item() and prior["paralogous"].mean() < 0.03

@@ -22,7 +22,7 @@ from oncoscale.parallel import local_map, pmap
 
 #: How much worse it is to set aside a selected change than to keep an error; and how much is added for a recurrent one
 #: that is all that shows a driver. Setting aside a passenger is no worse.
-LOSS, SOLE_LOSS = 5, 100
+LOSS, SOLE_LOSS = 5, 50
 #: All the carriers of a change count as evidence if it is this much likelier selected than of a free origin.
 SURE_ODDS = 3
 #: A sign is given as a reason if it has at least this likelihood ratio.

@@ -9,11 +9,13 @@ FREE = slice(MUTABLE, None)
 
 #: The kinds of driver gene: the shares of its changes that are selected missense, truncating and in-frame ones. Every
 #: kind has `OTHER_SELECTED` more of each.
-DRIVERS = np.array([[0.15, 0, 0], [0.7, 0, 0], [0.3, 0, 0.4], [0.4, 0.4, 0], [0, 0.8, 0], [0, 0.3, 0]])
+DRIVERS = np.array(
+    [[0.02, 0, 0], [0.15, 0, 0], [0.7, 0, 0], [0.3, 0, 0.4], [0.4, 0.4, 0], [0, 0.8, 0], [0, 0.3, 0]]
+)
 OTHER_SELECTED = 0.02
 #: The genes of each kind that a source of this many tumours is expected to show; more with the root of their number.
 USUAL_TUMOURS = 200
-EXPECTED_DRIVERS = np.array([15, 4, 2, 3, 5, 10])
+EXPECTED_DRIVERS = np.array([10, 10, 4, 2, 3, 5, 10])
 #: For each of `EFFECTS`, the share of selected changes that can recur. Any truncation will do, so few of them can.
 RECURRING = np.array([1, 1, 0.3, 1])
 #: Passengers recur at most this many times as often as their spectrum explains. Sites beyond that are mutable.

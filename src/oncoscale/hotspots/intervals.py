@@ -36,6 +36,8 @@ def joined_windows(windows: pl.DataFrame, mutations: pl.DataFrame) -> pl.DataFra
 
 
 def _grow(windows: list[tuple[int, int]], counts: Ints, territory: float) -> list[tuple[int, int]]:
+    # The calls at a known residue may all be redundant, so that its window lies beyond the last count.
+    counts = np.pad(counts, (0, max(end for _, end in windows)))
     rest = counts.copy()
     for start, end in windows:
         rest[start : end + 1] = 0
@@ -54,7 +56,7 @@ def _grow(windows: list[tuple[int, int]], counts: Ints, territory: float) -> lis
                     break
                 passed.append(part)
                 heights = counts[part[0] : part[1] + 1]
-                if heights[heights > 0].mean() >= EDGE_SHARE * peaks[window]:
+                if heights.sum() >= EDGE_SHARE * peaks[window] * max(np.count_nonzero(heights), 1):
                     edges[side] = part[side]
                     taken.update(passed)
         clusters.append((edges[0], edges[1]))
