@@ -74,6 +74,9 @@ def rank_drivers(
         .T
     )
     cluster = np.where(np.isnan(in_space), on_line, simes(on_line, in_space, LINEAR_PART))
+    if len(table) <= LARGEST_PANEL:
+        # A panel's genes were chosen as likely drivers, so the traits that tell those from other genes say nothing.
+        even = np.ones(len(table))
     # The sites of a gene with a background of its own do not mutate as the cohort's do.
     cluster[table["kind"].is_not_null().to_numpy()] = 1
     activated = simes(fisher(counted, cluster), counted, CLUSTERED_PART)
