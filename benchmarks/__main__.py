@@ -4,11 +4,16 @@ import importlib
 import os
 import platform
 import tempfile
+import time
 
 from benchmarks.page import chosen, rewrite
 
 AREAS = {
     "whole": "Whole runs",
+    "commands": "Every command",
+    "pooled": "Every command on 24 cohorts",
+    "untuned": "Unusual inputs",
+    "scale": "Large cohorts",
     "threads": "Two threads",
     "reading": "Reading",
     "genes": "Genes",
@@ -23,8 +28,8 @@ AREAS = {
     "survival": "Survival",
     "comparisons": "Comparisons",
     "report": "Report",
-    "scale": "Large cohorts",
 }
+COLUMNS = ["Job", "Time", "Peak memory", "Floor", "Over the floor", "...", "Compared with", "Ratio", "Target"]
 
 
 def seconds(value):
@@ -33,22 +38,40 @@ def seconds(value):
     )
 
 
-def line(row):
-    peer = ratio = ""
+def times(ratio):
+    return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.2f}x"
+
+
+def cells(row):
+    """A row's cells by their headings."""
+    found = {"Job": row.job, "Time": seconds(row.seconds)}
+    if row.megabytes is not None:
+        found["Peak memory"] = f"{row.megabytes:,.0f} MB"
+    if row.floor is not None:
+        found |= {"Floor": seconds(row.floor), "Over the floor": times(row.seconds / row.floor)}
     if row.peer_seconds is not None:
-        peer = f"{row.peer}: {seconds(row.peer_seconds)} ({'recorded' if row.recorded else 'same run'})"
-        times = row.peer_seconds / row.seconds
-        ratio = f"{times:,.0f}x" if times >= 10 else f"{times:.2f}x"
-    memory = "" if row.megabytes is None else f"{row.megabytes:,.0f} MB"
-    return f"| {row.job} | {seconds(row.seconds)} | {memory} | {peer} | {ratio} | {row.target} |"
+        when = "recorded" if row.recorded else "same run"
+        found["Compared with"] = f"{row.peer}: {seconds(row.peer_seconds)} ({when})"
+        found["Ratio"] = times(row.peer_seconds / row.seconds)
+    return found | {name: seconds(value) for name, value in row.more.items()} | {"Target": row.target}
+
+
+def table(rows):
+    """The lines of a table, with the columns that some row fills."""
+    used = dict.fromkeys(name for row in rows for name, cell in row.items() if cell)
+    names = sorted(used, key=lambda name: COLUMNS.index(name if name in COLUMNS else "..."))
+    lines = [names, ["---"] * len(names), *([row.get(name, "") for name in names] for row in rows)]
+    return [f"| {' | '.join(line)} |" for line in lines]
 
 
 def main():
     for area in chosen(AREAS):
-        lines = ["| Job | Time | Peak memory | Compared with | Ratio | Target |", "|---|---|---|---|---|---|"]
+        rows, start = [], time.perf_counter()
         for row in importlib.import_module(f"benchmarks.{area}").rows():
-            lines.append(line(row))
-            print(lines[-1], flush=True)
+            rows.append(cells(row))
+            print(" | ".join(rows[-1].values()), flush=True)
+        lines = table(rows)
+        print(f"{area} took {time.perf_counter() - start:.0f} s", flush=True)
         system = f"{platform.system()} {platform.machine()}"
         machine = f"{os.cpu_count()} cores, {system}, Python {platform.python_version()}"
         rewrite("benchmarks.md", AREAS[area], "\n".join([*lines, "", f"Measured on {machine}."]))

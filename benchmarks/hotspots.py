@@ -1,12 +1,11 @@
 """Hotspots: M2C beside the recorded times of the authors' code, and the scan of whole cohorts."""
 
-import tempfile
 from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
-from benchmarks.harness import DATA, ONCOSCALE, Row, command, once, warm
+from benchmarks.harness import DATA, Row, once, warm
 from oncoscale.background.fit import fit_background
 from oncoscale.hotspots import m2c_clusters
 from oncoscale.hotspots.find import cluster_residues, published_options
@@ -47,7 +46,3 @@ def rows():
     )
     everything = fit_background(read(files))
     yield Row("Hotspots: all genes of 24 cohorts", once(lambda: cluster_residues(everything)), target="15 s")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, inputs in (("BRCA", brca.files), ("24 cohorts", files)):
-            used = command(*ONCOSCALE, "hotspots", *inputs, "-o", f"{folder}/{name}", "--quiet")
-            yield Row(f"`oncoscale hotspots` on {name}", *used)

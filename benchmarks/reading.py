@@ -1,6 +1,5 @@
 """Reading, checking and de-duplicating, beside pymaftools' reader."""
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import DATA, ONCOSCALE, PEER_PYTHON, Row, command, warm
+from benchmarks.harness import DATA, FULL, ONCOSCALE, PEER_PYTHON, Row, command, warm
 from oncoscale.io import read
 
-FULL = os.environ.get("ONCOSCALE_BENCH_FULL") == "1"
 RECORDED_SECONDS = 30.0
 TIME_PEER = """
 import sys, time

@@ -4,11 +4,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import ONCOSCALE, Row, command
+from benchmarks.harness import FULL, ONCOSCALE, Row, command, floor, released
 
 COHORTS = [
     ("typical", 10_000, "exomes", ""),
-    ("typical", 100_000, "exomes", "12 GB; linear time"),
+    ("typical", 100_000, "exomes", "60 s, 5 GB; linear time"),
     ("panels", 250_000, "panels", ""),
 ]
 
@@ -20,8 +20,11 @@ def rows():
             command(*ONCOSCALE, "simulate", "--scenario", scenario, "--tumours", tumours, "-o", folder, "-q")
             panels = [word for file in folder.glob("panels/*") for word in ("--panel", file)]
             inputs = [folder / "mutations.maf", "--clinical", folder / "clinical.tsv", *panels]
+            if tumours == COHORTS[0][1]:  # compiles the kernels
+                command(*ONCOSCALE, "demo", "-o", folder / "demo", "-q")
             measured = command(*ONCOSCALE, "run", *inputs, "-o", folder / "out", "-q")
             record = json.loads((folder / "out/run.json").read_text())
             steps = ", ".join(f"{step} {took:.0f} s" for step, took in record["seconds"].items() if took >= 1)
             job = f"`run`, {tumours:,} {kind}, {record['mutations'] / 1e6:.1f} million rows ({steps})"
-            yield Row(job, *measured, target=target)
+            peer = released(2, *ONCOSCALE, "run", *inputs, "-o", folder / "old", "-q") if FULL else {}
+            yield Row(job, *measured, **peer, floor=floor(inputs[0]), target=target)

@@ -1,14 +1,13 @@
 """Clusters in 3D: GraphPAC beside R's recorded times, and the scan on a proteome's worth of models."""
 
 import functools
-import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import DATA, ONCOSCALE, Row, command, once, warm
+from benchmarks.harness import DATA, FULL, ONCOSCALE, Row, command, once, warm
 from oncoscale.background.fit import fit_background
 from oncoscale.background.sites import fit_sites
 from oncoscale.io import read
@@ -95,7 +94,7 @@ def rows():
 
         # Two sizes show how little memory grows with the folder.
         yield Row("`structure`, 500 models", *command(*structure, maf, "--structures", models))
-        size = 20_000 if os.environ.get("ONCOSCALE_BENCH_FULL") else 2000
+        size = 20_000 if FULL else 2000
         (folder / "large").mkdir()
         maf, models = proteome(folder / "large", size)
         measured = command(*structure, maf, "--structures", models)

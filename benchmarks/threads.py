@@ -56,4 +56,4 @@ def rows():
 
 if __name__ == "__main__":
     with oncoscale.workers(threads=int(sys.argv[1])):
-        print(json.dumps({name: min(job() for _ in range(3)) for name, job in jobs().items()}))
+        print(json.dumps({name: min(job() for _ in range(2)) for name, job in jobs().items()}))
