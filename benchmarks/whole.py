@@ -27,6 +27,7 @@ def rows():
             ("BRCA (1,020 tumours)", BRCA, "3x the floor"),
             ("UVM (80 tumours)", UVM, ""),
         ):
-            measured = best(3, *words("run", file), env=ours)
-            peer = released(3, *words("run", file, out="released"), env=theirs)
+            measured = min(command(*words("run", file, out=f"{label} {n}"), env=ours) for n in range(3))
+            peers = [released(1, *words("run", file, out=f"{label} {n} old"), env=theirs) for n in range(2)]
+            peer = min(peers, key=lambda each: each.get("peer_seconds", 0))
             yield Row(f"`run`, {label}", *measured, **peer, floor=floor(file, times=3), target=target)

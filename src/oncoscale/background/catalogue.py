@@ -1,14 +1,17 @@
 """The genes that a cohort was searched for: their lengths, their prior rates, and who was assayed for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from oncoscale.background.blocks import gene_borders, gene_slices
 from oncoscale.background.hypermutable import KIND, with_indel_shapes
 from oncoscale.background.prior import PLACE, TRAITS, match_prior
 from oncoscale.cohort import Cohort
+from oncoscale.parallel import local_map
 from oncoscale.reference.model import Reference
 
 #: Human proteins: the median length, and a variance of its logarithm wide enough for the longest.
@@ -40,8 +43,9 @@ class Catalogue:
 
 
 def catalogue(
-    cohort: Cohort, coding: pl.DataFrame, prior: pl.DataFrame, reference: Reference | None
+    cohort: Cohort, coding: Sequence[pl.DataFrame], prior: pl.DataFrame, reference: Reference | None
 ) -> Catalogue:
+    """``coding`` are tables of the calls that show what genes are like, each sorted by gene."""
     seen = _seen(cohort, coding)
     matched = seen.join(
         match_prior(seen, prior, reference.names if reference else None), on="gene", how="left"
@@ -62,7 +66,7 @@ def catalogue(
     genes = _sized(genes, reference, RATE_VARIANCE if genes["length"].count() else RATE_VARIANCE / 10).sort(
         "gene"
     )
-    genes = with_indel_shapes(genes.with_columns(kind=KIND), coding, "gene")
+    genes = with_indel_shapes(genes.with_columns(kind=KIND), pl.concat(coding, how="diagonal"), "gene")
     panels, assay = cohort.assays()
     covered = np.column_stack(
         [
@@ -74,10 +78,10 @@ def catalogue(
     return Catalogue(genes.filter(tested), covered[tested], assay, tuple(notes))
 
 
-def _seen(cohort: Cohort, coding: pl.DataFrame) -> pl.DataFrame:
-    """The genes that are mutated or on a panel, with what their mutations tell of them."""
-    mutated = (
-        coding.select("gene", "transcript", "chrom", "pos", "residue", "protein_length", place=PLACE)
+def _mutated(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    columns = ("gene", "transcript", "chrom", "pos", "residue", "protein_length")
+    return (
+        pl.concat(table.select(columns, place=PLACE) for table in tables)
         .group_by("gene")
         .agg(
             pl.col("transcript", "chrom").min(),
@@ -88,6 +92,14 @@ def _seen(cohort: Cohort, coding: pl.DataFrame) -> pl.DataFrame:
             sites=pl.col("residue").n_unique(),
             stated=pl.col("protein_length").max(),
         )
+    )
+
+
+def _seen(cohort: Cohort, coding: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """The genes that are mutated or on a panel, with what their mutations tell of them."""
+    borders = gene_borders(coding[0]["gene"])
+    mutated = pl.concat(
+        local_map(_mutated, zip(*(gene_slices(table, borders) for table in coding), strict=True))
     )
     on_panels = pl.DataFrame({"gene": sorted(set().union(*cohort.panels.values()))}, {"gene": pl.String})
     return mutated.join(on_panels, on="gene", how="full", coalesce=True).with_columns(

@@ -66,8 +66,7 @@ def fit_background(
     mutations = coding_mutations(calls, _UNUSED)
     # Calls that are set aside still show that their genes exist, and how long they are.
     aside = coding_mutations(replace(calls, mutations=calls.set_aside), _UNUSED)
-    every = pl.concat([mutations, aside], how="diagonal") if len(aside) else mutations
-    genes = catalogue(calls, every, shipped_prior() if prior is None else prior, reference)
+    genes = catalogue(calls, [mutations, aside], shipped_prior() if prior is None else prior, reference)
     samples = calls.samples.select(
         "sample",
         calls.strata(),

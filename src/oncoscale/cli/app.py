@@ -68,20 +68,28 @@ def _root(
     """
 
 
-def _commands() -> dict[str, dict[str, Any]]:
-    """Each part of the help, with its commands by name."""
+def _commands(called: Collection[str] | None) -> dict[str, dict[str, Any]]:
+    """Each part of the help, with its commands by name. An analysis that is not ``called`` is only its function."""
     others = {
         panel: {name: getattr(importlib.import_module(f"oncoscale.cli.{name}"), name) for name in names}
         for panel, names in _OTHERS.items()
     }
+
+    def adapted(name: str, function: Any, **how: bool) -> Any:
+        return (
+            analysis_command(name, function, **how)
+            if called is None or name in called
+            else inspect.unwrap(function)
+        )
+
     analyses = {
-        item.command: analysis_command(
+        item.command: adapted(
             item.command, item.function, takes_matrix=item.takes_matrix, takes_catalogue=item.takes_catalogue
         )
         for item in ANALYSES
         if item.name
     }
-    start = {"run": analysis_command("run", run, report=True)} | others.pop("Start here")
+    start = {"run": adapted("run", run, report=True)} | others.pop("Start here")
     return {"Start here": start, "One analysis": analyses, **others}
 
 
@@ -95,7 +103,7 @@ def build(called: Collection[str] | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for panel, commands in _commands().items():
+    for panel, commands in _commands(called).items():
         for name, command in commands.items():
             if called is not None and name not in called:
                 about = command.info.help if isinstance(command, typer.Typer) else inspect.getdoc(command)
