@@ -129,3 +129,13 @@ def test_another_file_is_refused(tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             load_atlas(tmp_path / name)
+
+
+def test_a_damaged_prior_is_refused(tmp_path):
+    with open(tmp_path / "prior.parquet", "wb") as file:
+        fitted().write(file)
+    content = bytearray((tmp_path / "prior.parquet").read_bytes())
+    content[len(content) // 3] ^= 1
+    (tmp_path / "prior.parquet").write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        load_atlas(tmp_path / "prior.parquet")

@@ -4,6 +4,7 @@ import functools
 import json
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from io import BytesIO
 from os import PathLike
 from typing import IO
@@ -19,6 +20,8 @@ from oncoscale.errors import InputError
 FORMAT = 2
 #: The key of the file's metadata that holds the format and the types.
 _KEY = "oncoscale"
+#: Parquet has no checksum, so the header holds that of the whole file with this in its own place.
+_UNSEALED = "0" * 64
 
 TYPE_SCHEMA = pl.Schema(
     {
@@ -117,10 +120,16 @@ class Atlas:
         for name in SCHEMAS:
             nested = getattr(self, name).group_by("entry").agg(pl.struct(pl.exclude("entry")).alias(name))
             stored = stored.join(nested, on="entry", how="left", maintain_order="left")
-        header = json.dumps({"format": FORMAT, "types": self.types.to_dicts()})
+        header = json.dumps({"format": FORMAT, "sha256": _UNSEALED, "types": self.types.to_dicts()})
         stored.drop("entry").rechunk().write_parquet(
-            file, compression_level=19, statistics=False, row_group_size=len(stored), metadata={_KEY: header}
+            buffer := BytesIO(),
+            compression_level=19,
+            statistics=False,
+            row_group_size=len(stored),
+            metadata={_KEY: header},
         )
+        content = buffer.getvalue()
+        file.write(content.replace(_UNSEALED.encode(), sha256(content).hexdigest().encode()))
 
 
 @functools.cache
@@ -136,12 +145,15 @@ def load_atlas(path: str | PathLike[str] | None) -> Atlas:
 def _read(path: str | PathLike[str] | None) -> Atlas:
     content = read_prior(path)
     try:
-        stored = pl.read_parquet(content)
         header = json.loads(
             pl.read_parquet_metadata(BytesIO(content)).get(_KEY, '{"format": 1, "types": []}')
         )
         if header["format"] > FORMAT:
             raise InputError("a later release of oncoscale wrote this prior; upgrade to use it", path)
+        seal = header.get("sha256")
+        if seal and sha256(content.replace(seal.encode(), _UNSEALED.encode())).hexdigest() != seal:
+            raise InputError("the prior is damaged; copy or fit it again", path)
+        stored = pl.read_parquet(content)
         genes = prior_genes(stored.lazy())
         if not header["types"]:
             return Atlas(genes)
