@@ -52,3 +52,17 @@ def test_numbered_normals(tmp_path, names, tumours):
     text = table(f"""#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT {names}
         12 100 . C T . PASS ANN=T|missense_variant||KRAS GT 0/1 0/0 0/1 0/0""")
     assert read(write(tmp_path, "a.vcf", text)).samples["sample"].to_list() == tumours.split()
+
+
+def test_a_cell_of_several_changes_gives_each_but_not_each_isoform():
+    cells = ["L858R, T790M", "p.E746_A750del + p.T790M", "p.L858R,p.L591R"]
+    table = pl.DataFrame(
+        {"sample": list("ABC"), "gene": "EGFR", "protein_change": cells, "class": "missense"}
+    )
+    assert read(table).mutations.select("sample", "protein_change", "effect").rows() == [
+        ("A", "p.L858R", "missense"),
+        ("A", "p.T790M", "missense"),
+        ("B", "p.E746_A750del", "inframe"),
+        ("B", "p.T790M", "missense"),
+        ("C", "p.L858R", "missense"),
+    ]

@@ -27,6 +27,8 @@ _SPECIFIC = 4
 #: Mixing two columns of these would mix two kinds of name, or two units.
 _FROM_ONE_COLUMN = ("sample", "patient", "cancer_type", "vaf", "normal_vaf", "pos")
 #: How papers head their column of cases: Case No., Pt #, Tumor name, UPN.
+_CHANGE = r"(?:p\.)?[A-Z](?:[a-z]{2})?\d+[A-Za-z*_][\w*]*"
+_CHANGES = rf"^\s*{_CHANGE}(?:\s*(?:[,;+&/]|\sand\s)\s*{_CHANGE})+\s*$"
 _CASE = re.compile(
     r"(?:case|pt|pat|proband|specimen)(?:id)?|upn|pdid"
     r"|(?:case|pt|pat|patient|subject|sample|specimen|tumou?r|lesion)(?:no|nr|number|code|name)"
@@ -76,7 +78,7 @@ def take_fields(chunk: pl.DataFrame, plan: Plan, labels: Sequence[str]) -> pl.Da
     """A chunk under our names, with numbers and protein changes parsed.
 
     A row that lists several transcripts becomes several, of which only the first is ``counted``. A row that
-    lists several samples becomes one for each. ``described`` is the class that a row's change in words or in
+    lists several samples, or several changes and no position, becomes one for each. ``described`` is the class that a row's change in words or in
     coding bases shows, where no class is given.
     """
     fields = {"counted": chunk.get_column("counted", default=pl.repeat(True, len(chunk), eager=True))}
@@ -106,7 +108,26 @@ def take_fields(chunk: pl.DataFrame, plan: Plan, labels: Sequence[str]) -> pl.Da
         rows = rows.with_columns(status=pl.coalesce(marked, pl.col("^status$"))).drop("germline")
     if "transcripts" in plan:
         rows = _by_transcript(rows)
+    elif "protein_change" in plan and "pos" not in plan:
+        rows = _by_change(rows)
     return _with_protein(_with_reads(rows.drop("other_sample", strict=False)))
+
+
+def _by_change(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row for each change in a cell such as "L858R, T790M", each of the class that it shows itself.
+
+    Changes that differ only in their numbers are one change in several isoforms, and stay one row.
+    """
+    cell = pl.col("protein_change").cast(pl.String)
+    if not rows.select(cell.str.contains(_CHANGES).any()).item():
+        return rows
+    changes = cell.str.extract_all(_CHANGE)
+    shapes = changes.list.eval(pl.element().str.replace_all(r"\d|^p\.", "")).list.n_unique()
+    listed = (cell.str.contains(_CHANGES) & (shapes > 1)).fill_null(False)
+    return rows.with_columns(
+        pl.when(~listed).then(pl.col("^(effect|described)$")),
+        protein_change=pl.when(listed).then(changes).otherwise(pl.concat_list(cell)),
+    ).explode("protein_change", empty_as_null=True)
 
 
 def _classes(chunk: pl.DataFrame, plan: Plan) -> list[pl.Series]:
