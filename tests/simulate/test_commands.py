@@ -25,8 +25,8 @@ def demo(tmp_path_factory):
 
 def test_the_demo_finds_what_it_planted_and_skips_nothing_that_it_simulates(demo):
     folder, printed = demo
-    assert "Found 29 of 29 planted signals" in printed
-    assert json.loads((folder / "run.json").read_text())["skipped"].keys() <= {"survival", "domains"}
+    assert "Found 30 of 30 planted signals" in printed
+    assert json.loads((folder / "run.json").read_text())["skipped"].keys() <= {"domains"}
     assert (folder / "report.html").is_file()
     tables = load(folder).tables
     assert all(

@@ -31,7 +31,7 @@ def simulate(
     all_inputs: Annotated[
         bool,
         typer.Option(
-            "--all-inputs", help="Also write expression, gene sets, drug responses and a structure."
+            "--all-inputs", help="Also write expression, gene sets, drug responses, survival and a structure."
         ),
     ] = False,
     planted_pathways: Annotated[

@@ -18,7 +18,7 @@ from oncoscale.simulate.artefacts import plant_calls
 from oncoscale.simulate.genome import Genome, default_genome
 from oncoscale.simulate.maf import maf_rows, write_maf
 from oncoscale.simulate.passengers import EVENT_SCHEMA, draw_passengers, inherit
-from oncoscale.simulate.phenotypes import draw_drugs, draw_expression
+from oncoscale.simulate.phenotypes import draw_drugs, draw_expression, draw_survival, planted_survival
 from oncoscale.simulate.planting import TRUTH_SCHEMA, plant, planted_processes
 from oncoscale.simulate.structure import pdb_text
 from oncoscale.simulate.tumours import SCENARIOS, STAGES, Scenario, draw_tumours
@@ -116,7 +116,7 @@ def simulate_cohort(
     neutral
         Plant nothing: every finding in such a cohort is false.
     all_inputs
-        Also make contexts, expression, gene sets, drug responses and, unless neutral, a protein structure.
+        Also make contexts, expression, gene sets, drug responses, survival and, unless neutral, a protein structure.
     genome
         From `simulate_genome`; by default one fixed exome of 18,000 invented genes.
     """
@@ -163,11 +163,13 @@ def simulate_cohort(
         return simulation
     expression, gene_sets = draw_expression(genome, samples, truth, rng)
     folded = np.flatnonzero(names.is_in(truth.filter(kind="structure")["feature"].implode())).tolist()
+    truth = simulation.truth
+    if not neutral:
+        truth = pl.concat([truth, planted_survival(truth), planted_processes(samples[:count])])
     return replace(
         simulation,
-        truth=simulation.truth
-        if neutral
-        else pl.concat([simulation.truth, planted_processes(samples[:count])]),
+        clinical=simulation.clinical.hstack(draw_survival(samples, truth, generator(seed, "survival"))),
+        truth=truth,
         expression=expression,
         gene_sets=gene_sets,
         drugs=draw_drugs(samples, truth, rng),

@@ -7,7 +7,13 @@ import polars as pl
 from oncoscale.defaults import MAX_Q
 
 _SCHEMA = {"kind": str, "planted": str, "tumours": int, "found": str, "p": float}
-_LINKS = {"rule": "in stage", "enrichment": "in stage", "expression": "moves", "drug": "sensitises to"}
+_LINKS = {
+    "rule": "in stage",
+    "enrichment": "in stage",
+    "expression": "moves",
+    "drug": "sensitises to",
+    "survival": "shortens",
+}
 #: The table and column in which a cluster's target is looked up.
 _TARGETS = {
     "enrichment": ("enrichment", "group"),
@@ -45,6 +51,9 @@ def _matches(signal: dict, found: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     kind, genes, residues, target = (signal[key] for key in ("kind", "genes", "residues", "target"))
     if kind in ("oncogene", "suppressor"):
         return found["drivers"].filter(gene=genes[0]).select(pl.format("driver, {}", "role"), "p")
+    if kind == "survival":
+        harmful = found["survival"].filter(pl.col("hazard_ratio") > 1, feature=genes[0], endpoint=target)
+        return harmful.select(pl.format("hazard ratio {}", pl.col("hazard_ratio").round(1)), "p")
     if kind == "process":
         owed = found["exposures"].filter(pl.col("sample").is_in(signal["samples"]), process=signal["feature"])
         tumours = owed.select(pl.col("sample").n_unique()).filter(pl.col("sample") > 0)

@@ -1,4 +1,4 @@
-"""Expression, gene sets and drug responses, with the planted effects of clusters."""
+"""Expression, gene sets, drug responses and survival, with the planted effects of mutations."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from oncoscale.simulate.genome import Genome
 
 _GENES, _SETS, _DRUGS = 1500, 30, 12
+_HAZARD_RATIO = 2.5
 
 
 def draw_expression(
@@ -53,6 +54,30 @@ def draw_drugs(samples: pl.DataFrame, truth: pl.DataFrame, rng: np.random.Genera
     values[rng.random(values.shape) < 0.1] = np.nan
     return (
         pl.DataFrame(values.round(3), names, orient="row").fill_nan(None).insert_column(0, samples["sample"])
+    )
+
+
+def planted_survival(truth: pl.DataFrame) -> pl.DataFrame:
+    """The row of truth for survival: patients with the first suppressor mutated die sooner."""
+    return truth.filter(kind="suppressor").head(1).with_columns(kind=pl.lit("survival"), target=pl.lit("OS"))
+
+
+def draw_survival(samples: pl.DataFrame, truth: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """Each sample's patient's overall survival, in cBioPortal's columns.
+
+    Times are Weibull's, with a hazard that rises with age and stage, and are censored evenly between 1 and 8 years.
+    """
+    risk = 0.03 * (samples["age"].to_numpy() - 62) + 0.35 * samples["stage"].to_numpy()
+    for _, carriers in _planted(truth, samples, "survival"):
+        risk += np.log(_HAZARD_RATIO) * carriers
+    patient = samples["patient"].to_numpy()
+    death = 110 * (rng.exponential(size=len(patient))[patient] / np.exp(risk)) ** 0.8
+    last_seen = rng.uniform(12, 96, len(patient))[patient]
+    return pl.DataFrame(
+        {
+            "OS_MONTHS": np.minimum(death, last_seen).round(1),
+            "OS_STATUS": np.where(death <= last_seen, "1:DECEASED", "0:LIVING"),
+        }
     )
 
 

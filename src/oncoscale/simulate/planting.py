@@ -17,12 +17,13 @@ from oncoscale.simulate.tumours import STAGES
 
 TRUTH_SCHEMA = pl.Schema(
     {
-        # oncogene, suppressor, hotspot, structure, pathway, rule, enrichment, expression, drug, process or artefact
+        # oncogene, suppressor, hotspot, structure, pathway, rule, enrichment, expression, drug, survival, process
+        # or artefact
         "kind": pl.String(),
         "feature": pl.String(),
         "genes": pl.List(pl.String),
         "residues": pl.List(pl.Int64),
-        "target": pl.String(),  # the stage, gene set, drug or kind of artefact
+        "target": pl.String(),  # the stage, gene set, drug, endpoint or kind of artefact
         "samples": pl.List(pl.String),  # those in which it was planted
     }
 )
