@@ -23,17 +23,25 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import oncoscale
 from benchmarks.harness import DATA
+from oncoscale.associations.measures import named_drugs, read_drug_names
+from oncoscale.background import prior
 from oncoscale.cohort import MUTATION_SCHEMA
 from oncoscale.cohort.summary import summarise
+from oncoscale.features.build import cohort_features
 from oncoscale.io import events, gene_sets, matrices, structures
+from oncoscale.io.gene_lists import read_gene_lists
+from oncoscale.reference import open_covariates, open_reference
 from oncoscale.reference.build import build_reference
+from oncoscale.signatures.catalogue import count_classes
 from tests import reference_files
 from tests.io_files import ANNOTATED, CALLERS, FUNCOTATED, NIRVANA, multianno
 from tests.io_files import vcf as vcf_text
+from tests.signature_inputs import catalogue, draw
 
 CELLS = [
     *b"NA . - 0 -1 1 2 1e999 nan inf 2147483647 4294967296 99999999999999999999 0,5 50% \" ' # =1".split(),
@@ -231,6 +239,185 @@ def structure_files():
     yield one(lambda path: structures.read_pae(path, 2), "a.json", errors)
 
 
+def _signatures(*inputs, **options):
+    oncoscale.find_signatures(oncoscale.read_catalogue(*inputs, **options))
+
+
+def class_tables():
+    """Catalogues and signature sets, in both layouts."""
+    counts = catalogue(draw({}, [40, 300, 90], np.random.default_rng(0)), ["Lung::A", "Lung::B", "C"])
+    across = counts.transpose(include_header=True, header_name="sample", column_names="Type")
+    paired = counts.select(
+        pl.col("Type").str.slice(2, 3).alias("change"),
+        pl.col("Type").str.replace(r"\[(.).*\]", "$1").alias("context"),
+        pl.exclude("Type"),
+    )
+    for table in (counts, across.with_columns(cancer_type=pl.lit("LUAD")), paired):
+        yield one(_signatures, "a.csv", table.write_csv())
+        yield one(lambda path: _signatures(counts, signatures=path), "a.tsv", table.write_csv(separator="\t"))
+    cosmic = pl.read_csv(next(DATA.glob("signatures/cosmic*genome*")), separator="\t")[:, :6]
+    yield one(lambda path: _signatures(counts, signatures=path), "a.txt", cosmic.write_csv(separator="\t"))
+    yield one(
+        lambda path: oncoscale.find_signatures(oncoscale.read(_calls("ABC"), catalogue=path)),
+        "a.csv",
+        catalogue(counts[:, 1:].to_numpy().T, [*"ABC"]).write_csv(),
+    )
+
+
+def contexts():
+    """A genome with bare calls, and a column of contexts."""
+    bases = "".join(random.Random(0).choices("ACGT", k=300))
+    rows = [(f"S{at % 2}", at + 1, bases[at], "CGTA"["ACGT".index(bases[at])]) for at in range(5, 290, 4)]
+    calls = "sample,chrom,pos,ref,alt\n" + "".join("{},1,{},{},{}\n".format(*row) for row in rows)
+    files = {"a.csv": calls, "a.fa": reference_files.fasta([("chr1", bases), ("chr2", bases[:70])])}
+    yield lambda folder: _signatures(folder / "a.csv", genome=folder / "a.fa"), files
+    given = "sample,chrom,pos,ref,alt,gene,effect,CONTEXT\n" + "".join(
+        "{},1,{},{},{},G,missense,".format(*row) + bases[row[1] - 6 : row[1] + 5] + "\n" for row in rows
+    )
+    yield one(lambda path: count_classes(oncoscale.read(path)), "a.csv", given)
+
+
+def _calls(samples):
+    genes = ["KRAS", "TP53", "EGFR"]
+    rows = [(name, genes[n % 3], f"p.G{12 + n}D") for n, name in enumerate(samples)]
+    return pl.DataFrame(rows, ["sample", "gene", "protein_change"], orient="row")
+
+
+_PATIENTS = [f"S{n}" for n in range(16)]
+
+
+def _clinical(header, cells):
+    return f"sample,{header}\n" + "".join(f"{name},{cells(n)}\n" for n, name in enumerate(_PATIENTS))
+
+
+def outcomes():
+    """Each layout of survival, through to the fitted model."""
+
+    def tested(**options):
+        return lambda path: oncoscale.find_survival(
+            oncoscale.read(_calls(_PATIENTS), clinical=path), genes=["KRAS"], atlas=False, **options
+        )
+
+    codes, words = ("1:DECEASED", "0:LIVING"), ("DOD", "NED", "dead")
+    layouts = {
+        "OS_STATUS,OS_MONTHS,AGE,stage": lambda n: f"{codes[n % 4 == 0]},{n}.5,{50 + n},{1 + n % 4}",
+        "PFI,PFI.time,OS,OS.time": lambda n: f"{n % 2},{30 * n},{n // 2 % 2},{40 * n}",
+        "vital_status,days_to_death,days_to_last_followup": lambda n: (f"Alive,,{n}0", f"Dead,{n}5,")[n % 2],
+        "status,diagnosis_date,last_seen_date": lambda n: f"{words[n % 3]},2010-01-{n + 10},20{n + 11}-05-20",
+    }
+    for header, cells in layouts.items():
+        yield one(tested(), "a.csv", _clinical(header, cells))
+    named = tested(time="t", event="e=2", entry="joined", adjust=["grade", "size"])
+    yield one(
+        named,
+        "a.csv",
+        _clinical("t,e,joined,grade,size", lambda n: f"{9 + n},{1 + n % 2},{n % 5},G{n % 3},{n}"),
+    )
+
+
+def conditions():
+    """The text of --where and --by, and the typed columns that they read."""
+    table = _clinical(
+        "age,stage,seen,site,purity",
+        lambda n: f"{50 + n},{1 + n % 4},{n + 10}.01.2020,{'AB'[n % 2]},{n + 1}0%",
+    )
+    where = (
+        "age >= 52\nstage = I,II, III\nseen > 2020-01-10\nsite != C\npurity < 500\nTP53 = wild-type\n"
+        "KRAS:1-99 = mutated\nKRAS = G15D,G18D,G21D,missense\nnonsilent_mutations < 9\nsource != NA"
+    )
+
+    cohort = oncoscale.read(_calls(_PATIENTS), clinical=pl.read_csv(table.encode(), infer_schema=False))
+
+    def text_of(path):
+        return path.read_text(encoding="utf-8", errors="replace")
+
+    def grouped(cohort, by):
+        return cohort.grouped(by).strata(by)
+
+    def every_column(path):
+        typed = oncoscale.read(_calls(_PATIENTS), clinical=path)
+        return [grouped(typed, by) for by in typed.clinical.columns[1:]]
+
+    for line in where.split("\n"):
+        yield one(lambda path: cohort.subset(where=[text_of(path)]), "where", line)
+    for by in ("age", "seen", "KRAS", "KRAS:12-20"):
+        yield one(lambda path: grouped(cohort, text_of(path)), "by", by)
+    yield one(every_column, "a.csv", table)
+
+
+def event_tables():
+    """Fusions and the long forms of copy number."""
+
+    def given(option, name=""):
+        return lambda path: cohort_features(oncoscale.read(_calls(_PATIENTS), **{option: path / name}))
+
+    for text in (
+        "Sample_Id,Site1_Hugo_Symbol,Site2_Hugo_Symbol,SV_Status\nS1,EML4,ALK,Somatic\nS2,RET,,GERMLINE\nS3,ALK,ALK,\n",
+        "#sequenced_samples: S1 S2 S3\nsample,Fusion\nS1,EML4-ALK fusion\nS2,NKX2-1::HLA-A\nS3,negative\n",
+        "sample,gene\nS1,ALK\nS2,\n",
+    ):
+        yield one(given("fusions"), "a.csv", text)
+    arriba = "#gene1\tgene2\ttype\tconfidence\nEML4\tALK\tinv\thigh\nA(12),B(40)\tRET\tread-through\tlow\n"
+    star = "#FusionName\tLeftGene\tRightGene\nBCR--ABL1\tBCR^ENSG1.2\tABL1^ENSG2.1\n"
+    yield given("fusions"), {"S1.fusions.tsv": arriba, "S2/star-fusion.fusion_predictions.tsv": star}
+    for text in (
+        "Hugo_Symbol,Entrez_Gene_Id,Sample_Id,Value\nMYC,4609,S1,2\n,1029,S2,-2\nPTEN,5728,S3,-1\n",
+        "gene,sample,CN\nMYC,S1,Amp\nPTEN,S2,Del\n",
+        "sample,gene,alteration\nS1,MYC,amplification\nS2,CDKN2A,loss\n",
+        "Gene Symbol,Locus ID,Cytoband,S1,S2,S3\nMYC,4609,8q24,2,0,\nPTEN,5728,10q23,-2,1,0\n",
+    ):
+        yield one(given("cna"), "a.csv", text)
+
+
+def name_tables():
+    """Drugs' names, gene sets, lists of genes and open covariates."""
+
+    def drugs(path):
+        named_drugs(pl.Series(["1", "1003", "7 (a)"]), [None] * 3, read_drug_names(path))
+
+    yield one(
+        drugs, "a.csv", "DRUG_ID,DRUG_NAME,TARGET\n1,Erlotinib,EGFR\n1003,Camptothecin,TOP1\n7,Erlotinib,\n"
+    )
+    for name, text in {
+        "a.gmx": "RAS\tP53\nna\tna\nKRAS\tTP53\nNRAS\t\n",
+        "a.csv": "Title\ngs_name,gene_symbol\nRAS,KRAS\nRAS,NRAS\nP53,TP53\n",
+        "a.txt": "RAS\t\tKRAS,1.0\tNRAS,0.5\nP53\t\tTP53,1.0\n",
+    }.items():
+        yield one(gene_sets.read_gene_sets, name, text)
+    for text in (
+        "panel,gene\nA,KRAS\nA,TP53\nB,EGFR\n",
+        "chr1\t5\t90\tNM_000546_TP53_cds_3\nchr2\t5\t90\tGENE_ID=KRAS;pool=1\nchr3\t1\t9\tEGFR-ex2\n",
+        "stable_id: A\ngene_list: KRAS\tTP53\tEGFR\n",
+    ):
+        yield one(lambda path: read_gene_lists(path, {"KRAS", "TP53", "EGFR"}), "a.txt", text)
+    constraint = "gene,gene_id,obs_mis,obs_syn,obs_lof,oe_lof_upper,cds_length\nKRAS,ENSG1,50,30,1,0.9,567\n"
+    yield one(open_covariates.read_constraint, "a.csv", constraint)
+    tissues = "#1.2\n2\t2\nName\tDescription\tLung\tLiver\nENSG1.4\tKRAS\t1.5\t0\nENSG2.1\tTP53\t9\t3\n"
+    yield one(open_covariates.read_tissue_expression, "a.gct", tissues)
+
+
+def stored():
+    """A prior and a reference as they are stored. Their tables are read whole, and then used."""
+    calls = oncoscale.read(DATA / "cohorts/tcga/UVM.maf.gz").subset(where=["GNAQ=mutated"])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        genome, genes = reference_files.invent(4)
+        inputs = {"annotation": reference_files.gtf(genes), "genome": reference_files.fasta([("1", genome)])}
+        build_reference(folder / "reference", build="GRCh38", **reference_files.write(folder, **inputs))
+        reference = {path.name: path.read_bytes() for path in (folder / "reference").glob("[!.]*")}
+    shipped = Path(prior.__file__).with_name(prior.FILE)
+    rows = pl.read_parquet(shipped).filter(
+        pl.col("names").list.first().is_in(calls.mutations["gene"].implode())
+    )
+    for compression in ("zstd", "uncompressed"):
+        metadata = {
+            key: text for key, text in pl.read_parquet_metadata(shipped).items() if "ARROW" not in key
+        }
+        rows.write_parquet(content := io.BytesIO(), compression=compression, metadata=metadata)
+        yield one(lambda path: oncoscale.find_drivers(calls, prior=path), "prior.parquet", content.getvalue())
+    yield open_reference, reference
+
+
 def _build(folder):
     """A reference from files that are named after its options."""
     several = ("covariates", "lengths", "domains")
@@ -286,7 +473,8 @@ READERS = {
     reader.__name__: reader
     for reader in (
         tables, supplements, pipelines, identities, vcf, companions, packed, event_files, matrix_files,
-        structure_files, annotation, gene_tables, result_folder,
+        structure_files, class_tables, contexts, outcomes, conditions, event_tables, name_tables, stored,
+        annotation, gene_tables, result_folder,
     )
 }  # fmt: skip
 
@@ -352,21 +540,19 @@ def main(seconds="180", *names):
             with tempfile.TemporaryDirectory() as folder:
                 outcome = attempt(reader, files, Path(folder))
             assert outcome in ("read", "slow"), f"{name}: undamaged {[*files]}: {outcome}"
-        rng, end, outcomes = random.Random(seconds), time.process_time() + float(seconds), Counter()
+        rng, end, seen = random.Random(seconds), time.process_time() + float(seconds), Counter()
         while time.process_time() < end:
             reader, files = rng.choice(cases)
             hit = rng.choice(sorted(files, key=str))
             with tempfile.TemporaryDirectory() as folder:
                 outcome = attempt(reader, files | {hit: damage(files[hit], rng)}, Path(folder))
-                outcomes[outcome] += 1
-                if outcome not in ("read", "refused") and outcomes[outcome] == 1:
+                seen[outcome] += 1
+                if outcome not in ("read", "refused") and seen[outcome] == 1:
                     faults.add(outcome)
-                    kept = Path("fuzz-failures", f"{name}-{outcomes.total()}")
+                    kept = Path("fuzz-failures", f"{name}-{seen.total()}")
                     shutil.copytree(folder, kept, dirs_exist_ok=True)
                     print(f"{kept / hit}: {outcome}", flush=True)
-        print(
-            f"{name}: {outcomes.total():,} cases in {seconds} s: {dict(outcomes.most_common())}", flush=True
-        )
+        print(f"{name}: {seen.total():,} cases in {seconds} s: {dict(seen.most_common())}", flush=True)
     return bool(faults)
 
 
