@@ -34,6 +34,8 @@ AREAS = {
 }
 #: An excess of false calls is significant below this. It allows for the hundred or so rows on the page.
 ALARM = 0.001
+#: The fewest data sets in a row. At a level of 0.1, 8 false calls among these fail.
+FEWEST = 20
 #: The most by which a mean probability may miss the share that is true.
 LARGEST_GAP = 0.1
 
@@ -43,6 +45,8 @@ def excess(calls, level):
 
 
 def null_line(family, scenario, calls, p, level):
+    if len(calls) < FEWEST:
+        raise ValueError(f"{family}, {scenario}: {len(calls)} data sets are too few to show a fault")
     shares = " | ".join(f"{(p < cut).mean():.2g}" if len(p) * cut >= 5 else "" for cut in (0.05, 0.001))
     verdict = " **too many**" if excess(calls, level) else ""
     return f"| {family} | {scenario} | {calls.sum()} of {len(calls):,}{verdict} | {level:g} | {shares} |"

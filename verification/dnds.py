@@ -1,25 +1,19 @@
-"""The dN/dS test and its intervals on simulated neutral cohorts."""
+"""The dN/dS test on neutral cohorts, and on planted drivers."""
 
-import numpy as np
+import polars as pl
 
 from oncoscale.background.fit import fit_background
+from oncoscale.defaults import MAX_Q
 from oncoscale.drivers.dnds import dnds_table
 from oncoscale.simulate import simulate_cohort
-from verification.drivers import genome
-from verification.harness import Null
-
-SCENARIOS = ("typical", "hypermutators", "pooled", "small")
+from verification.exomes import genome, nulls
+from verification.harness import Power
 
 
 def checks(replicates):
-    """The scenarios take turns, so that the family as a whole has ``replicates`` cohorts."""
-    false_calls, p = [], []
-    for seed in range(replicates):
-        turn, scenario = divmod(seed, len(SCENARIOS))
-        simulation = simulate_cohort(
-            scenario=SCENARIOS[scenario], neutral=True, genome=genome(turn % 2), seed=seed
-        )
-        table = dnds_table(fit_background(simulation.cohort())).dnds
-        false_calls.append(table["q"].min() < 0.1)
-        p.append(table["p"].sample(500, seed=seed).to_numpy())
-    yield Null("dN/dS", ", ".join(SCENARIOS), np.array(false_calls), np.concatenate(p))
+    yield from nulls("dN/dS", replicates)
+    for scenario in ("typical", "mismatch_repair"):
+        simulation = simulate_cohort(scenario=scenario, genome=genome(0))
+        planted = set(simulation.truth.filter(pl.col("kind").is_in(["oncogene", "suppressor"]))["feature"])
+        called = dnds_table(fit_background(simulation.cohort())).dnds.filter(pl.col("q") < MAX_Q)["gene"]
+        yield Power("dN/dS", f"drivers, {scenario}", len(planted & set(called)), len(planted))

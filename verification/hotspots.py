@@ -1,21 +1,17 @@
 """The scan for hotspots, on neutral cohorts whose overdispersion is not of the kind that it assumes."""
 
-import functools
-
 import numpy as np
 import polars as pl
 
 from oncoscale.background.counts import coding_mutations
-from oncoscale.background.fit import fit_background
 from oncoscale.background.model import Background
 from oncoscale.background.mutability import acid_pairs
 from oncoscale.calls import judge_calls
 from oncoscale.cohort.model import SAMPLE_SCHEMA, Cohort
 from oncoscale.cohort.mutations import MUTATION_SCHEMA
 from oncoscale.hotspots.find import cluster_residues
-from oncoscale.simulate import simulate_cohort, simulate_genome
 from oncoscale.stats.seeds import generator
-from verification.drivers import CLEAN
+from verification.exomes import nulls
 from verification.harness import Null, Power
 
 TUMOURS = 3000
@@ -117,11 +113,6 @@ def bare_null(name, seed):
     return cluster_residues(bare_background(rng, residues, lengths, nonsense=0.3 * (name == TRUNCATED)))
 
 
-@functools.cache
-def genome(number):
-    return simulate_genome(seed=number)
-
-
 def null(scenario, results):
     calls, p = zip(
         *((len(result.hotspots) > 0, result.hotspot_genes["p"]) for result in results), strict=True
@@ -146,15 +137,9 @@ def planted(rng, extra, width):
 
 
 def checks(replicates):
-    """Each bare null gets every replicate. The simulator's whole exomes share a quarter as many."""
     for name in NULLS:
         yield null(name, (bare_null(name, seed) for seed in range(replicates)))
-    for scenario in CLEAN:
-        cohorts = (
-            simulate_cohort(scenario=scenario, neutral=True, genome=genome(seed % 2), seed=seed).cohort()
-            for seed in range(-(-replicates // (4 * len(CLEAN))))
-        )
-        yield null(scenario, (cluster_residues(fit_background(cohort)) for cohort in cohorts))
+    yield from nulls("hotspots in whole cohorts", replicates)
     for extra, width in ((4, 1), (6, 1), (9, 1), (9, 5), (15, 30)):
         found = sum(planted(generator(seed, "power", extra, width), extra, width) for seed in range(5))
         yield Power("hotspots", f"{extra} mutations in {width} residues, among uneven sites", found, 100)

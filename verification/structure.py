@@ -5,24 +5,19 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from benchmarks.harness import DATA
-from oncoscale.background.fit import fit_background
 from oncoscale.io.structures import read_chains
 from oncoscale.io.text import read_text
-from oncoscale.simulate import simulate_cohort
-from oncoscale.simulate.structure import pdb_text
 from oncoscale.stats.seeds import generator
 from oncoscale.structure.analysis import cluster_structures
 from oncoscale.structure.orders import find_runs, residue_order
-from verification.drivers import CLEAN, genome
+from verification.exomes import nulls
 from verification.harness import Null, Power
 from verification.hotspots import bare_background, hot_sites, lognormal_sites, patchy_exons
 
 KRAS = DATA / "structures/experimental/3GFT.pdb.gz"
 PTEN = DATA / "structures/alphafold/AF-P60484-F1-model_v6.pdb.gz"
-PROTEINS = 25
 UNEVEN = hot_sites(0.05, 10)
 
 
@@ -77,28 +72,8 @@ def null(scenario, p, family="3D clusters"):
     return Null(family, scenario, p <= 0.05, p, 0.05)
 
 
-def whole_cohorts(scenario, count):
-    """Neutral cohorts, each with invented folds for its most mutated proteins of modest length."""
-    calls, p = [], []
-    for seed in range(count):
-        made = genome(1)
-        cohort = simulate_cohort(scenario=scenario, neutral=True, genome=made, seed=seed).cohort()
-        background, names = fit_background(cohort), made.genes["gene"].to_list()
-        genes = (
-            background.genes.filter(pl.col("length") < 2000).sort("observed_missense", "gene").tail(PROTEINS)
-        )
-        with tempfile.TemporaryDirectory() as folder:
-            for gene in genes["gene"]:
-                Path(folder, f"{gene}.pdb").write_text(pdb_text(gene, made.protein(names.index(gene))))
-            tested = cluster_structures(background, folder).structure_genes
-        calls.append(tested["q"].min() < 0.1)
-        p.append(tested["p"])
-    return Null("3D clusters in whole cohorts", scenario, np.array(calls), np.concatenate(p))
-
-
 def checks(replicates):
-    for scenario in CLEAN:
-        yield whole_cohorts(scenario, -(-replicates // len(CLEAN)))
+    yield from nulls("3D clusters in whole cohorts", replicates)
     rng = generator(0, "verification", "structure")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(PTEN, folder)
@@ -110,10 +85,10 @@ def checks(replicates):
 
         bench = Bench(KRAS, folder)
         for known, told in ((True, "known"), (False, "not known")):
-            nulls = {n: bench.p_values(rng, replicates, UNEVEN, n, known=known) for n in (20, 60)}
-            for n, (scan, _, _) in nulls.items():
+            drawn = {n: bench.p_values(rng, replicates, UNEVEN, n, known=known) for n in (20, 60)}
+            for n, (scan, _, _) in drawn.items():
                 yield null(f"KRAS, {n} mutations, 5% of residues 10x, weights {told}", scan)
-            cuts = np.quantile(nulls[20], 0.05, axis=1)
+            cuts = np.quantile(drawn[20], 0.05, axis=1)
             for name, shape in shapes(bench.xyz).items():
                 p = bench.p_values(rng, replicates // 2, UNEVEN, 20, 8, shape, known)
                 scan, _, graphpac = (p < cuts[:, None]).sum(axis=1).tolist()
