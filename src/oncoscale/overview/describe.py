@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
 
 from oncoscale.analysis import Result
@@ -33,12 +34,8 @@ def describe(
     However large the cohort, the mutations of ``genes`` are kept.
     ``domains`` is the reference's table.
     """
-    nonsilent = (
-        with_uniprot(cohort.mutations, cohort.reference)
-        .select(declared.GENE_MUTATIONS.schema.names())
-        .filter(pl.col("effect").is_in(NONSILENT))
-    )
-    mutations = _leading(nonsilent, set(genes))
+    calls = with_uniprot(cohort.mutations, cohort.reference).select(declared.GENE_MUTATIONS.schema.names())
+    mutations = _leading(calls, set(genes))
     proteins = (
         mutations.group_by("gene")
         .agg(samples=pl.col("sample").n_unique(), last=pl.col("residue").max())
@@ -107,10 +104,15 @@ def _gaps(cohort: Cohort) -> pl.DataFrame:
 
 
 def _leading(mutations: pl.DataFrame, wanted: set[str]) -> pl.DataFrame:
-    """The mutations of the wanted genes, and of the commonest others that fit in `MAX_ROWS`."""
-    counts = mutations.group_by("gene").len().sort("len", "gene", descending=[True, False])
-    kept = counts.filter((pl.col("len").cum_sum() <= MAX_ROWS) | pl.col("gene").is_in(sorted(wanted)))
-    return mutations.filter(pl.col("gene").is_in(kept["gene"].implode()))
+    """The non-silent mutations of the wanted genes, and of the commonest others that fit in `MAX_ROWS`."""
+    runs, altering = mutations["gene"].rle().struct.unnest(), mutations["effect"].is_in(NONSILENT).to_numpy()
+    gene = np.arange(len(runs), dtype=np.int32).repeat(runs["len"])
+    counts = runs.select(gene="value", len=np.bincount(gene[altering], minlength=len(runs))).with_row_index()
+    fits = (pl.col("len").cum_sum() <= MAX_ROWS) | pl.col("gene").is_in(sorted(wanted))
+    kept = (
+        counts.sort("len", "gene", descending=[True, False]).select("index", fits=fits).sort("index")["fits"]
+    )
+    return mutations.filter(altering & kept.to_numpy()[gene])
 
 
 def _tracks(clinical: pl.DataFrame) -> pl.DataFrame:

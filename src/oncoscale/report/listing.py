@@ -15,8 +15,9 @@ from oncoscale.tables import FLAG, INT, REAL, TEXT, declared_tables
 
 #: The most rows of a table that go into the page, unless it is needed whole.
 MAX_ROWS = 25_000
-#: Rows that are printed, and so are there before the rest is unpacked.
-PRINTED = 200
+#: The most rows that are printed, and so are there before the rest is unpacked: significant ones; the best, if none
+#: is; and those of a table without a test.
+PRINTED, _BEST, _SHORT = 200, 10, 50
 #: Short tables and the leading findings keep every digit. The rest is rounded as shown, which halves the page.
 _EXACT = 200
 
@@ -32,6 +33,7 @@ _KINDS = (
     (TEXT, "gene", r"^gene$"),
     (TEXT, "tumour", r"^sample$"),
     (TEXT, "features", r"^(feature|genes|a|b|antecedent|consequent|against|split_by|core|event)$"),
+    (TEXT, "change", r"^protein_change$"),
     (TEXT, "text", ""),
 )
 #: Columns that say nothing while every row has the value ``all``, and what that value means in each.
@@ -118,11 +120,11 @@ def pack_table(payload: Payload, name: str, rows: pl.DataFrame, listing: Listing
     if len(held) > PRINTED:
         held = pl.concat([held.head(exact), held.slice(exact).with_columns(*_rounded(kinds))])
     held = held.with_columns(pl.col(REAL).clip(-1e308, 1e308))  # JSON has no infinity
-    complete = len(held) <= PRINTED // 4
+    complete = len(held) <= _SHORT
     if not complete:
         payload.add(f"rows:{name}", held)
-    # The significant rows, or the best ten where none is, or the first of a table without a test.
-    opening = held.head(min(PRINTED, max(passing, 10)) if tested else PRINTED)
+    printed = min(passing, PRINTED) or (_BEST if tested else _SHORT)
+    opening = held.head(printed)
     columns = {
         column: {"kind": kind, "meaning": declared.columns[column][1].replace("`", "")}
         | _words(column, rows, listing)
@@ -140,7 +142,7 @@ def pack_table(payload: Payload, name: str, rows: pl.DataFrame, listing: Listing
         "held": len(held),
         "passing": passing if tested else None,
         "untested": rows[listing.test].null_count() if tested else 0,
-        "printed": PRINTED,
+        "printed": printed,
         "complete": complete,
         "values": held
         if complete

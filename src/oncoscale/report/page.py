@@ -22,7 +22,7 @@ from oncoscale.report.outline import outline
 from oncoscale.report.wording import gene_link, marked
 
 #: Options that change no result, or that the page gives elsewhere.
-_UNLISTED = ("inputs", "path", "samples", "out", "threads", "scheduler", "quiet")
+_UNLISTED = ("inputs", "path", "samples", "out", "threads", "scheduler", "quiet", "atlas")
 #: Options whose text may hold a slash that names no folder.
 _NO_PATHS = ("by", "column", "columns", "gene", "where", "within", "pools", "test_set")
 

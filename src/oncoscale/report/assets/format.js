@@ -47,7 +47,7 @@ export const FORMATS = {
   flag: (value) => (value ? "yes" : "no"),
   p: pValue,
   share: finePercent,
-  probability: percent,
+  probability: (value) => percent(Math.min(value, 0.999)), // nothing is certain
   real,
 };
 

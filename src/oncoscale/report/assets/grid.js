@@ -104,8 +104,8 @@ export function drawGrid(model, width, caption = null) {
   const narrow = width < 520;
   const labels = [...rows, ...tracks].map((row) => widthOf(row.words, true) + (row.new ? 26 : 0));
   const left = Math.min(Math.max(66, ...labels) + 8, narrow ? 0.33 * width : 190);
-  // Where events add to a gene's mutations, both shares are given.
-  const twoShares = rows.some((row) => row.isGene && row.cells.size > row.mutated);
+  // Where events add to a gene's mutations, both shares are given if there is room.
+  const twoShares = !narrow && rows.some((row) => row.isGene && row.cells.size > row.mutated);
   const [shares, bar] = [twoShares ? 2 * SHARE + 8 : SHARE, narrow || twoShares ? 0 : 50];
   const step = Math.min(WIDEST_COLUMN, (width - left - shares - 6 - bar) / order.length);
   const [right, gap] = [left + step * order.length, step >= 4 ? 1 : 0];

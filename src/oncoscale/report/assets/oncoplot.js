@@ -34,7 +34,7 @@ function about({ rows, order, tumours }) {
   const withEvents = rows.some((row) => row.isGene && row.cells.size > row.mutated);
   return [
     `A column is a tumour; ${whole(hit)} of ${whole(all)} (${percent(hit / all)}) have one of these alterations.`,
-    `Percentages are of the tumours assayed${withEvents ? "; “altered” adds copy number and fusions" : ""}.`,
+    `Percentages are of the tumours assayed${withEvents ? "; an altered gene is mutated, amplified, deleted or fused" : ""}.`,
     order.length < all ? `${whole(order.length)} evenly spaced tumours are drawn.` : "",
   ].join(" ").trim();
 }

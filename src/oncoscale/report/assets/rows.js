@@ -5,8 +5,9 @@ import { FORMATS, plain } from "format";
 
 const FORMULA = /^'*([=@\t\r]|[+-].)/s;
 const FIELD = /\{(\w+)\}/g;
-/** The kinds of text that a table abbreviates: "G12D:20", "12-13" and "KRAS:12 (6)". */
+/** The kinds of text that a table abbreviates: "p.G12D", "G12D:20", "12-13" and "KRAS:12 (6)". */
 const SHORTHAND = {
+  change: (part) => part.replace(/^p\./, ""),
   tally: (part) => part.replace(/:(\d+)$/, " ($1)"),
   spans: (part) => [...new Set(part.split("-"))].join("–"),
   sites: (part) => part.replace(/:(?=\d+ \()/, " "),

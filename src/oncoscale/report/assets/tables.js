@@ -13,6 +13,8 @@ const PAGE = 10;
 const LISTED = 8;
 /** An item of up to so many letters stays on one line. */
 const UNBROKEN = 24;
+/** With more columns than this, a narrow screen stacks the cells of each row. */
+const SIDE_BY_SIDE = 4;
 const LEVELS = ["", "marginal", "strong"];
 
 /** Text as it is typed: in lower case, with a hyphen for any dash. */
@@ -131,13 +133,14 @@ export async function showTable(block, table, scope = {}) {
     const th = el("th", { scope: "col", className: isNumber(kindOf(cell)) ? "number" : "text" });
     th.title = table.columns[fieldsOf(cell)[0]].meaning ?? "";
     th.ariaSort = state.by === cell ? (state.falling ? "descending" : "ascending") : null;
-    th.append(button(label, () => change({ by: cell, falling: state.by === cell && !state.falling })));
+    // A button would be missing from the heading as it is repeated on each sheet.
+    th.append(printing ? label : button(label, () => change({ by: cell, falling: state.by === cell && !state.falling })));
     return th;
   }
 
   function draw() {
     const [found, columns] = [chosen(), shownColumns()];
-    const drawn = found.slice(0, printing ? Math.max(state.shown, passing === 0 ? PAGE : table.printed) : state.shown);
+    const drawn = found.slice(0, printing ? Math.max(state.shown, table.printed) : state.shown);
     const focused = [...head.querySelectorAll("button")].indexOf(document.activeElement);
     head.replaceChildren(...columns.map(heading));
     head.querySelectorAll("button")[focused]?.focus();
@@ -150,9 +153,11 @@ export async function showTable(block, table, scope = {}) {
       `${drawn.length < count ? `${whole(drawn.length)} of ` : ""}${counted(count, noun)}.`,
       table.untested && !scoped && !state.query && !onlyPassing() ? `Not tested: ${whole(table.untested)}.` : "",
       passing === 0 && !state.query ? (total > 1 ? "None is significant." : "It is not significant.") : "",
-      table.held < table.total && (!onlyPassing() || table.held < table.passing) ? `This page holds the first ${whole(table.held)} of ${table.name}.tsv's ${whole(table.total)}.` : "",
+      printing && table.about && drawn.length < count ? `All are in ${table.name}.tsv.` : "",
+      !printing && table.held < table.total && (!onlyPassing() || table.held < table.passing) ? `This page holds the first ${whole(table.held)} of ${table.name}.tsv's ${whole(table.total)}.` : "",
     ].join(" ").trim();
     block.classList.toggle("wide", state.wide && !printing);
+    block.classList.toggle("stacked", !state.wide && columns.length > SIDE_BY_SIDE);
     more.hidden = drawn.length >= held;
     fewer.hidden = drawn.length <= PAGE;
     significant.ariaPressed = String(onlyPassing());
@@ -187,7 +192,7 @@ export async function showTable(block, table, scope = {}) {
   const more = button("Show more", () => change({ shown: state.shown * 5 }));
   const fewer = button("Show fewer", () => change({ shown: PAGE }));
   const widen = button("", () => change({ wide: !state.wide }));
-  widen.hidden = !table.about;
+  widen.hidden = Object.keys(table.columns).length <= new Set(table.shown.flatMap(([cell]) => fieldsOf(cell))).size;
 
   const title = el("h4", { className: "title" }, table.title);
   const grid = el("table", { ariaLabel: table.title }, el("thead", {}, head), body);
