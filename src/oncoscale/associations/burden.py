@@ -4,7 +4,6 @@ A long passenger gene is mutated where everything is, so it would seem to cause 
 """
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from oncoscale.arrays import Floats, Ints, Mask
@@ -14,7 +13,7 @@ from oncoscale.features import Features
 
 def burden_elsewhere(cohort: Cohort, features: Features) -> NDArray[np.float32]:
     """Features x tumours: the mutations in genes other than the feature's own."""
-    calls = pl.DataFrame({"gene": cohort.mutations["gene"], "tumour": cohort.index(cohort.mutations)})
+    calls = cohort.mutations.select("gene", cohort.carriers)
     genes = features.table.select(gene="genes").with_row_index("row").explode("gene")
     own = calls.join(genes, on="gene")
     total = np.bincount(calls["tumour"], minlength=len(cohort.samples))

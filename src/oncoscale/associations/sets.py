@@ -99,25 +99,19 @@ def compare_sets(
     genes = np.flatnonzero(found.used)
     sets = sets if found.used.all() else sets[:, genes]
     measured, samples = np.diff(sets.indptr).astype(np.int64), int(edges[-1])
-    judged = sets if self_contained or not effort else sets[:1]
     statistic, brown = np.full((2, len(measured), len(labels)), np.nan)
-    statistic[: judged.shape[0]], brown[: judged.shape[0]] = _by_runs(
-        partial(_brown, found.brown, samples), judged, samples
-    )
+    given = slice(None if self_contained or not effort else 1)
+    statistic[given], brown[given] = _by_runs(partial(_brown, found.brown, samples), sets[given], samples)
     if competes and len(genes):
         direction, log_p = _by_runs(Competition(found.competing, test), sets, samples)
     else:
         direction, log_p = set_sums(sets, found.z) / measured[:, None].clip(1), brown.copy()
     contained = brown
     if effort and len(genes):
-        best = 1 + np.argsort(log_p[1:].min(axis=1), kind="stable")
-        fitted = np.append(
-            0, np.sort(best[measured[best].cumsum() <= MAX_FITTED]) if self_contained else best[:0]
-        )
-        counts, contained = (
-            np.add.reduceat(labels, edges[:-1], axis=1, dtype=np.int64),
-            np.full_like(brown, np.nan),
-        )
+        best = 1 + np.argsort(log_p[given][1:].min(axis=1), kind="stable")
+        fitted = np.sort(np.append(0, best[measured[best].cumsum() <= MAX_FITTED]))
+        counts = np.add.reduceat(labels, edges[:-1], axis=1, dtype=np.int64)
+        contained = np.full_like(brown, np.nan)
         contained[fitted] = fitted_log_p(
             statistic[fitted],
             counts,

@@ -84,10 +84,15 @@ class Shuffler:
         block_of = 3 * groups.astype(np.int32)[kind % 2, tumours] + kind
         assayed = unpack(whole.masks, len(whole.samples))
         self._blocks = []
+        block_of = block_of.astype(
+            np.min_scalar_type(block_of.max(initial=0))
+        )  # small types sort in linear time
         order = np.argsort(block_of, kind="stable")
         ordered, source_block = block_of[order], block_of[source]
-        for block in np.unique(source_block):
-            inside = order[np.searchsorted(ordered, block) : np.searchsorted(ordered, block, side="right")]
+        blocks = np.unique(source_block)
+        firsts, lasts = np.searchsorted(ordered, blocks), np.searchsorted(ordered, blocks, side="right")
+        for block, first, last in zip(blocks.tolist(), firsts, lasts, strict=True):
+            inside = order[first:last]
             members = np.flatnonzero(groups[block % 3 % 2] == block // 3)
             ones = np.bincount(rows[inside])
             present = np.flatnonzero(ones)

@@ -1,7 +1,5 @@
 """The steps that compare a study's groups, or the study with the atlas."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
@@ -69,21 +67,24 @@ def _tumours(study: Study, groups: pl.Series | None) -> pl.DataFrame:
 def _burden_by_group(study: Study, cancers: pl.Series, groups: pl.Series) -> Result:
     """Panels favour drivers, so rates of different assays are never ranked together."""
     tumours, inside = _tumours(study, groups), groups.is_not_null()
-    cohort, groups, cancers = study.grouped.take(inside), groups.drop_nulls(), cancers.filter(inside)
+    cohort, groups, cancers = study.grouped, groups.drop_nulls(), cancers.filter(inside)
     strata = cancers if mixed(cancers, groups) else pl.repeat(WHOLE_COHORT, len(groups), eager=True)
     shown, (panels, assay), notes = tumours["per_megabase"].filter(inside), cohort.assays(), []
-    if mixed(by_assay := crossed(strata, pl.Series(assay).cast(pl.String)), groups):
+    assay = pl.Series(assay).filter(inside)
+    if mixed(by_assay := crossed(strata, assay.cast(pl.String)), groups) or assay.n_unique() == 1:
         tested, strata = shown.to_numpy(), by_assay
     else:
-        listed = [panel for panel in panels if panel is not None]
-        common = sorted(frozenset.intersection(*listed)) if listed else None
-        calls = cohort.mutations if common is None else cohort.mutations.filter(pl.col("gene").is_in(common))
-        counted = burdens(replace(cohort, mutations=calls), study.background.genes, study.prior.genes)
-        tested = counted["mutations"].to_numpy()
-        notes += [
-            f"The groups had different assays, so the test of burden counts only the {len(common or ()):,} genes "
-            "that all share."
-        ] * (len(panels) > 1)
+        common = frozenset.intersection(
+            *(panel for own in assay.unique() if (panel := panels[own]) is not None)
+        )
+        counted = cohort.mutations.select(
+            pl.col("gene").is_in(sorted(common)) & pl.col("effect").is_in(NONSILENT)
+        )
+        tested = np.bincount(cohort.carriers, counted.to_series(), len(inside))[inside.to_numpy()]
+        notes.append(
+            f"The groups had different assays, so the test of burden counts only the {len(common):,} genes that all "
+            "share."
+        )
     table = compare_burden(shown, tested, groups, strata)
     return Result(tumour_burden=tumours, group_burden=table, notes=tuple(notes))
 
@@ -138,8 +139,13 @@ def _differences(study: Study, name: str, listed: Names | None) -> Result:
     )
     # Two symbols of one gene are one row, under the first.
     genes = study.background.genes.select("gene", "entry").drop_nulls()
-    hits = cohort.mutations.filter(pl.col("effect").is_in(NONSILENT)).join(genes, on="gene")
-    hits = hits.select("sample", "entry").unique()
+    calls = cohort.mutations.select("gene", "effect", cohort.carriers)
+    hits = (
+        calls.filter(pl.col("effect").is_in(NONSILENT))
+        .join(genes, on="gene")
+        .select("tumour", "entry")
+        .unique()
+    )
     chosen, notes = _chosen(study, name, genes, listed)
     genes = genes.sort(~pl.col("gene").is_in(chosen), "gene").unique(
         "entry", keep="first", maintain_order=True
@@ -150,7 +156,7 @@ def _differences(study: Study, name: str, listed: Names | None) -> Result:
     )
     # A tumour's mutated genes, scaled up by the share of the type's that its assay would have seen.
     seen = np.maximum(mutated[entry] @ assayed, 1) / max(mutated.sum(), 1)
-    burden = np.bincount(cohort.index(hits), minlength=len(assay)) / seen[assay]
+    burden = np.bincount(hits["tumour"], minlength=len(assay)) / seen[assay]
     ours, tumours = np.bincount(hits["entry"], minlength=len(mutated))[entry], assayed @ np.bincount(assay)
     tables = np.column_stack([ours, np.maximum(tumours - ours, 0), mutated[entry], size - mutated[entry]])
     enough = ours + mutated[entry] >= (MIN_SAMPLES if listed is None else 1)

@@ -10,7 +10,6 @@ from oncoscale.pathways.settings import (
     MAX_SIZES,
     MIN_SIZE,
     PUBLISHED_MIN_SIZE,
-    SHUFFLES_IN_RUN,
     Sizes,
     numbers,
 )
@@ -189,7 +188,7 @@ def find_pathways(
     from oncoscale.io.gene_sets import read_gene_sets
     from oncoscale.pathways.analysis import search_pathways
     from oncoscale.pathways.events import spelt_sets
-    from oncoscale.pathways.settings import Settings
+    from oncoscale.pathways.settings import Settings, shuffles_in_run
     from oncoscale.pathways.steps import searched_events
     from oncoscale.study import study_or_matrix
 
@@ -211,6 +210,8 @@ def find_pathways(
         merge=merge,
         metagenes=sets_of(metagenes),
     )
+    if study is cohort and permutations is None:  # a step of `run`
+        permutations = shuffles_in_run(len(chosen.samples))
     settings = Settings.of(
         sum(name not in priors for name in chosen.names),
         as_published=as_published,
@@ -227,7 +228,7 @@ def find_pathways(
         effort=effort,
         modules=modules,
         min_runs=min_runs,
-        permutations=SHUFFLES_IN_RUN if study is cohort and permutations is None else permutations,
+        permutations=permutations,
         null=null,
         bootstraps=bootstraps,
     )

@@ -14,10 +14,16 @@ Sizes = int | Iterable[int] | str
 MAX_SETS = 60
 #: The fewest events in a set, by default and as published, and the grid's greatest sizes.
 MIN_SIZE, PUBLISHED_MIN_SIZE, MAX_SIZES = 2, 3, range(3, 6)
-#: `run` states the modules alone, which need no shuffles. These few give its collections a p down to 0.01.
-SHUFFLES_IN_RUN = 100
 #: Begins the note on a graph that is mostly one module, which the findings repeat.
 COLLAPSED = "The graph has collapsed"
+
+
+def shuffles_in_run(tumours: int) -> int:
+    """`run` states the modules alone, which need no shuffles. These few give its collections a p down to 0.01.
+
+    Their time grows with the tumours, so a very large cohort gets only enough for 0.05.
+    """
+    return 100 if tumours <= 20_000 else 20
 
 
 def numbers(sizes: Sizes) -> tuple[int, ...]:

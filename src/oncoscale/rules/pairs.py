@@ -74,9 +74,10 @@ def find_pairs(features: Features, *, gene: str | None = None, design: Design | 
     if design.classes is not None:
         # Burden stands in for these classes, so here it is ignored both with them and without.
         plain = run(OverlapTest(features, strata=types, burden=False, rough=True))
-        rows, within = np.flatnonzero(plain.q < MAX_Q), np.zeros(len(a))
-        classed = OverlapTest(features, strata=design.with_classes(types), burden=False)
-        within[rows] = classed.pairs(a[rows], b[rows]).excess
+        within = np.zeros(len(a))
+        if len(rows := np.flatnonzero(plain.q < MAX_Q)):
+            classed = OverlapTest(features, strata=design.with_classes(types), burden=False, rough=True)
+            within[rows] = classed.pairs(a[rows], b[rows]).excess
         explains["hypermutation"] = is_explained(within, q, plain.excess, plain.q)
     reason = np.array([np.zeros(len(a), bool), *explains.values()]).argmax(axis=0)
 
