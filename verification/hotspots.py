@@ -99,7 +99,9 @@ def bare_background(rng, residues, lengths, site_weights=lambda gene: None, nons
     return Background(
         samples=pl.DataFrame({"sample": tumours, "stratum": "all", "counted": True}),
         mutations=coding.with_columns(acid_pairs(coding), independent=True, row=pl.col("gene").rle_id()),
-        genes=pl.DataFrame({"gene": names, "length": lengths, "neutral": True, "captured": 1.0}).sort("gene"),
+        genes=pl.DataFrame({"gene": names, "length": lengths, "neutral": True, "captured": 1.0})
+        .with_columns(protein_length="length")
+        .sort("gene"),
         site_weights=site_weights,
         set_aside=judged.set_aside,
     )
