@@ -132,7 +132,7 @@ def test_another_file_is_refused(tmp_path):
 
 
 def test_a_damaged_prior_is_refused(tmp_path):
-    with open(tmp_path / "prior.parquet", "wb") as file:
+    with (tmp_path / "prior.parquet").open("wb") as file:
         fitted().write(file)
     content = bytearray((tmp_path / "prior.parquet").read_bytes())
     content[len(content) // 3] ^= 1

@@ -1,5 +1,6 @@
 """Small tables as people type them, and layouts that once were misread without a word."""
 
+import polars as pl
 import pytest
 from io_files import rows, table, write
 

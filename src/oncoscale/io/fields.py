@@ -78,8 +78,8 @@ def take_fields(chunk: pl.DataFrame, plan: Plan, labels: Sequence[str]) -> pl.Da
     """A chunk under our names, with numbers and protein changes parsed.
 
     A row that lists several transcripts becomes several, of which only the first is ``counted``. A row that
-    lists several samples, or several changes and no position, becomes one for each. ``described`` is the class that a row's change in words or in
-    coding bases shows, where no class is given.
+    lists several samples, or several changes and no position, becomes one for each. ``described`` is the class
+    that a row's change in words or in coding bases shows, where no class is given.
     """
     fields = {"counted": chunk.get_column("counted", default=pl.repeat(True, len(chunk), eager=True))}
     for ours, sources in plan.items():
