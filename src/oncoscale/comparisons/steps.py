@@ -69,8 +69,8 @@ def _burden_by_group(study: Study, cancers: pl.Series, groups: pl.Series) -> Res
     tumours, inside = _tumours(study, groups), groups.is_not_null()
     cohort, groups, cancers = study.grouped, groups.drop_nulls(), cancers.filter(inside)
     strata = cancers if mixed(cancers, groups) else pl.repeat(WHOLE_COHORT, len(groups), eager=True)
-    shown, (panels, assay), notes = tumours["per_megabase"].filter(inside), cohort.assays(), []
-    assay = pl.Series(assay).filter(inside)
+    shown, (panels, numbers), notes = tumours["per_megabase"].filter(inside), cohort.assays(), []
+    assay = pl.Series(numbers).filter(inside)
     if mixed(by_assay := crossed(strata, assay.cast(pl.String)), groups) or assay.n_unique() == 1:
         tested, strata = shown.to_numpy(), by_assay
     else:
