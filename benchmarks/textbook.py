@@ -1,4 +1,4 @@
-"""Score the defaults on well-known pairs, modules, differences, expression effects and drug responses.
+"""Score the defaults on well-known drivers, hotspots, pairs, modules, differences and effects on expression or drugs.
 
 The facts are a model-labelled list, and are used for scoring alone. Prints each miss, and a Markdown table.
 Run as: python -m benchmarks.textbook [KIND...] [--cohort NAME] [--reference DIR] [--all]
@@ -16,7 +16,17 @@ from oncoscale.defaults import MAX_Q
 from oncoscale.reference import open_reference
 from oncoscale.study import Study
 
-KINDS = ("exclusive", "cooccur", "module", "difference", "expression", "drug")
+#: Each kind of fact, and the public function that should find it.
+KINDS = {
+    "driver": "find_drivers",
+    "hotspot": "find_hotspots",
+    "exclusive": "find_rules",
+    "cooccur": "find_rules",
+    "module": "find_pathways",
+    "difference": "find_rules",
+    "expression": "associate",
+    "drug": "associate",
+}
 SITES = {"MSK_LUAD": "LUNG", "MSK_CRC": "COLORECTAL", "MSK_BRCA": "BREAST"}
 COHORTS, GDSC = DATA / "cohorts", DATA / "associations" / "gdsc"
 FOUND = pl.col("q") < MAX_Q
@@ -54,11 +64,8 @@ def read_cohort(name, reference):
 
 def analysis_of(fact):
     """The public function that should find a fact, and the column to group by."""
-    if fact["kind"] == "difference":
-        return "find_rules", fact["b"].replace("~", "=").partition("=")[0]
-    return {"module": "find_pathways", "expression": "associate", "drug": "associate"}.get(
-        fact["kind"], "find_rules"
-    ), None
+    by = fact["b"].replace("~", "=").partition("=")[0] if fact["kind"] == "difference" else None
+    return KINDS[fact["kind"]], by
 
 
 def analyse(study, name, function, by):
@@ -79,7 +86,11 @@ def analyse(study, name, function, by):
 def verdict(fact, results):
     """Whether the results hold a fact, and the row that comes nearest to it."""
     kind, a, b = fact["kind"], fact["a"], fact["b"]
-    if kind in ("exclusive", "cooccur"):
+    if kind == "driver":
+        rows, holds = results.drivers.filter(gene=a).select("gene", "p", "q"), FOUND
+    elif kind == "hotspot":
+        rows, holds = results.hotspots.filter(pl.lit(int(b)).is_between("start", "end"), gene=a), FOUND
+    elif kind in ("exclusive", "cooccur"):
         rows = results.pairs.filter(pl.col("a").is_in([a, b]), pl.col("b").is_in([a, b]))
         relation = "exclusive" if kind == "exclusive" else "co-occurring"
         holds = (FOUND & (pl.col("relation") == relation)) | (
@@ -104,7 +115,7 @@ def verdict(fact, results):
     return len(found) > 0, next(pl.concat([found, rows]).iter_rows(named=True), None)
 
 
-def facts(kinds=KINDS, cohorts=()):
+def facts(kinds=tuple(KINDS), cohorts=()):
     listed = text_table(DATA / "reference" / "truth" / "textbook.tsv")
     return listed.filter(pl.col("kind").is_in(kinds), pl.col("cohort").is_in(cohorts) | (not cohorts))
 
@@ -131,7 +142,7 @@ def show(scored, *, every=False):
             )
             print(
                 "found" if found else "MISSED",
-                *list(fact.values())[:4],
+                *filter(None, list(fact.values())[:4]),
                 "|",
                 " ".join(cells) or "not listed",
                 flush=True,
@@ -153,7 +164,7 @@ def main():
     if unknown := set(options.kinds) - set(KINDS):
         parser.error(f"unknown kind: {', '.join(sorted(unknown))}")
     reference = open_reference(options.reference) if options.reference else None
-    listed = facts(options.kinds or KINDS, options.cohort)
+    listed = facts(options.kinds or list(KINDS), options.cohort)
     show(score(listed, lambda name: Study.of(read_cohort(name, reference))), every=options.all)
 
 
