@@ -48,6 +48,37 @@ def test_an_inferred_panel_reaches_the_features():
     assert find_pairs(commonest(cohort_features(cohort), 100)).pairs["q"].min() > 0.1
 
 
+@pytest.mark.parametrize(("genes", "sizes"), [(100, [100]), (70, [70, 100])])
+def test_centres_in_one_file_have_a_panel_each_only_if_their_genes_differ(genes, sizes):
+    small = pl.col("n") % 3 == 0
+    calls = neutral(0, 900, 100).filter(~small | (pl.col("gene").str.slice(1).cast(int) < 2 * genes))
+    cohort = read(calls.with_columns(Center=small.replace_strict({True: "A", False: "B"})).drop("n"))
+    assert sorted(map(len, cohort.panels.values())) == sizes
+
+
+@pytest.mark.parametrize(("genes", "assayed"), [(300, 300), (30, 30)])
+def test_samples_without_a_panel_take_the_others_if_they_fit_it(tmp_path, genes, assayed):
+    unstated = pl.col("n") < (20 if genes == 300 else 200)
+    calls = neutral(0, 400, 300).filter(~unstated | (pl.col("gene").str.slice(1).cast(int) < 2 * genes))
+    clinical = calls.select("sample", GENE_PANEL=pl.when(unstated).then(None).otherwise(pl.lit("P"))).unique()
+    listed = {"P": [f"G{2 * n}" for n in range(300)], "Q": ["G1"]}
+    cohort = read(calls.drop("n"), clinical=clinical, panel=listed)
+    assert len(cohort.panels[cohort.samples.filter(sample="S1")["panel"].item()]) == assayed
+
+
+def test_impact_s_two_panels_are_told_apart_and_its_cancers_are_not():
+    calls = pl.read_csv(
+        shared("cohorts/msk_impact/msk_impact_2017_snv.maf.gz"), separator="\t", infer_schema=False
+    )
+    assert sorted(map(len, read(calls).panels.values())) == pytest.approx([341, 410], rel=0.03)
+    clinical = pl.read_csv(shared("cohorts/msk_impact/msk_impact_2017_snv.clinical.tsv.gz"), separator="\t")
+    later = clinical.filter(GENE_PANEL="IMPACT410").select("Tumor_Sample_Barcode", Center="CANCER_SITE")
+    unnamed = calls.join(later, on="Tumor_Sample_Barcode").with_columns(
+        pl.col("Tumor_Sample_Barcode").str.head(-4)
+    )
+    assert len(read(unnamed).panels) == 1
+
+
 def test_a_source_cut_to_a_few_genes_does_not_differ(tmp_path):
     calls = neutral(300, 300)
     for name, part in (("exomes", pl.col("n") < 300), ("cut", pl.col("n") >= 300)):

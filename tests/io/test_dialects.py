@@ -26,6 +26,7 @@ from oncoscale.io import read
         ("p.*319C", ("p.*319C", 319, "*", "C")),
         ("196R>X", ("p.R196*", 196, "R", "*")),
         ("p.-733fs", ("p.-733fs", 733, None, None)),
+        ("-888", (None,) * 4),  # the ICGC's code for "does not apply"
         *((text, (None,) * 4) for text in ("p.", "", None, "p.%3D", "p.?", "c.35G>A", "375+1G>T", "p.0?")),
     ],
 )

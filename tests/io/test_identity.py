@@ -21,6 +21,22 @@ def test_symbols_turned_into_dates(cohort_of):
     assert any("9-Sep" in note and "meant by 1-Mar" in note for note in cohort.notes)
 
 
+def test_two_known_symbols_of_a_gene_are_one(cohort_of):
+    genes = [
+        ("KMT2C", 7),
+        ("KMT2C", 7),
+        ("MLL3", 7),
+        ("KMT2D", 12),
+        ("MLL2", 19),
+        ("CCL4L1", 17),
+        ("CCL4L2", 17),
+    ]
+    calls = [call(f"S{n}", gene, "", 1000 * (n + 1), chrom=chrom) for n, (gene, chrom) in enumerate(genes)]
+    assert cohort_of(calls).mutations.sort("sample")["gene"].to_list() == [
+        gene.replace("MLL3", "KMT2C") for gene, _ in genes
+    ]
+
+
 def test_a_stable_id_joins_symbols(cohort_of):
     calls = [
         call("A", "MLL3", pos=1000, Entrez_Gene_Id=58508),
@@ -199,6 +215,13 @@ def test_a_placeholder_is_no_patient(cohort_of, word, known):
     hotspot = [call(f"S{n}", pos=90_000, patient=word) for n in range(12)]
     pairs = [call(f"T{n}", f"H{n}", pos=100_000 + 1000 * n, patient=f"P{n // 2 + 1}") for n in range(known)]
     assert len(cohort_of(strangers + hotspot + pairs).samples) == 20 + known // 2
+
+
+@pytest.mark.parametrize(("other", "tumours"), [("12", 4), ("998", 2)])
+def test_nines_are_a_patient_only_in_their_turn(cohort_of, other, tumours):
+    patients = [other, "999", "999", "999"]
+    calls = [call(f"S{n}", f"G{n}", pos=1000 * (n + 1), patient=name) for n, name in enumerate(patients)]
+    assert len(cohort_of(calls).samples) == tumours
 
 
 def test_a_patient_with_many_samples_is_known_by_their_mutations(cohort_of):

@@ -207,3 +207,11 @@ def test_a_fault_among_small_files_names_its_own_file_and_line(tmp_path, fault):
     write(tmp_path, "b.vcf", vcf("", record(), fault, record(2), extra="##source=x\n"))
     with pytest.raises(InputError, match=r"b\.vcf, line 5: "):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("frequency", ["gnomAD_AF=0.2", "ExAC_ALL=0.2", "POPAF=0.7"])
+def test_a_population_frequency_needs_no_header_line(tmp_path, frequency):
+    common = f"12 100 . C T . PASS CSQ=T|missense_variant|KRAS|p.G12D|;{frequency} GT 0/1"
+    rare = "12 900 . C T . PASS CSQ=T|missense_variant|KRAS|p.Q61H| GT 0/1"
+    cohort = read(write(tmp_path, "a.vcf", vcf("FORMAT T1", common, rare)))
+    assert (rows(cohort, "residue"), cohort.dropped) == ([(61,)], {"common in the population": 1})

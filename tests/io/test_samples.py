@@ -301,3 +301,8 @@ def test_our_own_results_are_no_input(tmp_path, out):
     (tmp_path / "calls.tsv").unlink()
     with pytest.raises(InputError, match=r"own results|holds no MAF"):
         read(tmp_path)
+
+
+def test_an_older_study_s_list_of_sequenced_samples(tmp_path):
+    path = write(tmp_path, "a.maf", "#seq_samples:  S1 S2\n" + maf_text([call()]))
+    assert read(path).samples["sample"].to_list() == ["S1", "S2"]

@@ -100,6 +100,25 @@ def test_reads_under_any_heading(tmp_path, headings, cells):
     assert rows(cohort, "vaf", "depth") == [(0.25, 40)]
 
 
+@pytest.mark.parametrize(
+    ("cell", "depth", "vaf"),
+    [("0.4", "", 0.004), ("0.4", 5000, 0.004), ("0.4%", "", 0.004), ("0.4", 50, 0.4)],
+)
+def test_a_heading_of_percent_holds_unless_the_depth_rules_it_out(tmp_path, cell, depth, vaf):
+    cohort = read_text(
+        tmp_path, f"Sample,Gene,Change,VAF(%),Depth,gnomAD (%)\nA,KRAS,G12D,{cell},{depth},0.1%\n"
+    )
+    assert rows(cohort, "vaf", "population_af") == [pytest.approx((vaf, 0.001))]
+
+
+def test_a_workbook_holds_a_percentage_as_a_fraction(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Sample", "Gene", "Change", "VAF (%)"])
+        sheet.write_row(1, 0, ["A", "KRAS", "G12D", 0.25], book.add_format({"num_format": "0%"}))
+    assert rows(read(tmp_path / "a.xlsx"), "vaf") == [(0.25,)]
+
+
 def test_a_cell_of_two_lines_shifts_no_column(tmp_path):
     text = 'Sample,Remark,Gene,Change,Tcov,Tac\nA,"seen,\ntwice",KRAS,G12D,40,10\n'
     assert rows(read_text(tmp_path, text), "vaf") == [(0.25,)]

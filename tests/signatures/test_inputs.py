@@ -39,6 +39,12 @@ def relabelled(**spellings):
         TABLE.reverse(),
         TABLE.with_columns(pl.col("Type").str.to_lowercase()),
         TABLE.with_columns(Total=1),
+        TABLE.select(pl.exclude("Type"), "Type"),
+        TABLE.with_columns(
+            change=pl.col("Type").str.slice(2, 3), remark=pl.when(pl.col("T003") > 2).then(pl.lit("high"))
+        ),
+        TABLE.with_row_index(""),
+        relabelled(a="{2}>{4}", b="{0}{2}{6}").select(pl.exclude("a", "b"), "a", "b"),
         relabelled(a="{2}>{4}", b="{0}{2}{6}"),
         relabelled(a="{2}>{4}", b="{0}{2}{6}", c="{0}[{2}>{4}]{6}"),
         relabelled(a="{0}{2}{6}>{0}{4}{6}"),

@@ -1,6 +1,7 @@
 """Gene panels that the input does not declare, found from how few genes hold the samples' mutations."""
 
 import functools
+from collections.abc import Mapping
 from statistics import NormalDist
 
 import numpy as np
@@ -18,20 +19,31 @@ FEWEST_CALLS = 20
 QUIETEST, FEWEST_QUIET_SITES = (0.75, 0.5, 0.25, 0.1), 150
 #: Names an inferred panel, after its source.
 INFERRED = "{} (inferred)"
+#: The assay that ends an MSK-IMPACT sample's name, or the centre in a GENIE one's.
+_ASSAY = r"(?:-I[MH]\d+$|^GENIE-[A-Z]+-)"
+#: Samples may be on a stated panel if it has this share of their mutated genes.
+_ON_PANEL = 0.95
 
 
 def infer_panels(
-    samples: pl.DataFrame, rows: pl.DataFrame, ledger: Ledger, limited: list[str], readable: frozenset[str]
+    samples: pl.DataFrame,
+    rows: pl.DataFrame,
+    stated: Mapping[str, frozenset[str]],
+    ledger: Ledger,
+    limited: list[str],
+    readable: frozenset[str],
 ) -> tuple[pl.DataFrame, dict[str, frozenset[str]]]:
     """Give a panel to the samples without one that cannot be exomes, source by source.
 
-    ``samples`` has name, source and panel. An inferred panel holds the genes that are mutated in its samples.
-    An exome of the ``limited`` samples shows only the ``readable`` genes.
+    ``samples`` has name, source and panel. An inferred panel holds the genes that are mutated in its samples,
+    and those of a ``stated`` panel of their source that they fit. An exome of the ``limited`` samples shows only
+    the ``readable`` genes.
     """
     if not samples["panel"].has_nulls():
         return samples, {}
     free = samples.with_row_index("row").filter(pl.col("panel").is_null())
     calls = rows.select(
+        "center",
         gene=pl.col("gene").to_physical(),
         place=pl.coalesce("pos", "residue"),
         sample=recode(rows["sample"], dict(free.select("name", "row").rows()).get, pl.UInt32()),
@@ -53,17 +65,82 @@ def infer_panels(
         exome = _exomes(sample[part], sites[part], len(samples), size)
         if exome is None or (len(part) < FEWEST_CALLS and not handful):
             continue
-        genes = np.unique(sites[part][~exome[sample[part]]] >> 28).astype(np.uint32)
         chosen = np.flatnonzero((source == number) & ~exome & samples["panel"].is_null().to_numpy())
-        panels[INFERRED.format(name)] = frozenset(pl.Series(genes).cat.to(WORD).cast(pl.String))
-        panel.scatter(chosen, INFERRED.format(name))
-        if handful:
-            continue
-        ledger.notes.append(
-            f"{name}: {len(chosen):,} samples have their mutations in too few genes to be whole exomes, so they "
-            f"are taken as a panel of those {len(genes):,} genes. Give the panel's list with --panel."
-        )
+        part = part[~exome[sample[part]]]
+        assays = _assays(samples["name"], sample[part], calls["center"][part])
+        genes = _symbols(sites[part])
+        like = _stated_like(genes, samples.filter(source == number), rows, stated)
+        parts_of = {name: (chosen, genes | stated[like] if like else genes)}
+        for assay in assays[chosen].drop_nulls().unique().sort():
+            own = (assays == assay).fill_null(False).to_numpy()
+            mine = own[sample[part]]
+            if _lacks_genes(*(_distinct(sites[part][side]) >> 28 for side in (mine, ~mine))):
+                parts_of[f"{name} {assay}"] = chosen[own[chosen]], _symbols(sites[part][mine])
+                parts_of[name] = parts_of[name][0][~own[parts_of[name][0]]], parts_of[name][1]
+        for label, (members, held) in parts_of.items():
+            if not len(members):
+                continue
+            panels[INFERRED.format(label)] = held
+            panel.scatter(members, INFERRED.format(label))
+            which = (
+                f"{like}, which they fit"
+                if like and label == name
+                else f"a panel of those {len(held):,} genes"
+            )
+            if not handful:
+                ledger.notes.append(
+                    f"{label}: {len(members):,} samples have their mutations in too few genes to be whole exomes, so "
+                    f"they are taken as {which}. Give the panel's list with --panel."
+                )
     return samples.with_columns(panel), panels
+
+
+def _symbols(sites: Ints) -> frozenset[str]:
+    return frozenset(pl.Series(np.unique(sites >> 28).astype(np.uint32)).cat.to(WORD).cast(pl.String))
+
+
+def _assays(names: pl.Series, sample: Ints, centers: pl.Series) -> pl.Series:
+    """What may tell each sample's panel from another: its name's assay, else the centre of its calls."""
+    own = (
+        pl.DataFrame({"sample": sample, "center": centers}).drop_nulls().unique().cast({"center": pl.String})
+    )
+    own = own.group_by("sample").agg(pl.min("center"))
+    center = names.clear(len(names)).scatter(own["sample"], own["center"])
+    return names.str.extract(_ASSAY, 0).str.strip_chars("-").fill_null(center)
+
+
+def _lacks_genes(own: Ints, others: Ints) -> bool:
+    """Whether some samples have no site in far more genes than chance allows, from each side's sites' genes.
+
+    On one panel, a gene with n sites is missed with probability (1 - s)^n, where s is the samples' share of all
+    sites. The excess must be ten genes or more, which is more than the drivers that two cancers differ in.
+    """
+    counts = np.bincount(np.concatenate([own, others]))
+    counts = counts[counts > 0]
+    expected = np.sum((len(others) / counts.sum()) ** counts)
+    return bool(len(counts) - len(_distinct(own)) > expected + 5 * np.sqrt(expected + 4))
+
+
+def _stated_like(
+    genes: frozenset[str], samples: pl.DataFrame, rows: pl.DataFrame, stated: Mapping[str, frozenset[str]]
+) -> str | None:
+    """Of the panels that a source's other samples have, the smallest that the samples without one fit."""
+
+    def mutated(chosen: pl.Series) -> Ints:
+        calls = rows.select("gene", "sample", place=pl.coalesce("pos", "residue"))
+        calls = calls.filter(pl.col("sample").is_in(samples["name"].filter(chosen).implode()))
+        return calls.select("gene", "place").unique()["gene"].to_physical().to_numpy().astype(np.int64)
+
+    named = sorted(
+        stated.keys() & set(samples["panel"].drop_nulls()), key=lambda name: (len(stated[name]), name)
+    )
+    fitting = (
+        name
+        for name in named
+        if len(genes & stated[name]) >= _ON_PANEL * len(genes)
+        and not _lacks_genes(mutated(samples["panel"].is_null()), mutated(samples["panel"] == name))
+    )
+    return next(fitting, None)
 
 
 def _exomes(sample: Ints, site: Ints, count: int, size: int) -> Mask | None:

@@ -55,9 +55,9 @@ def group_samples(
 def _believed(samples: pl.DataFrame, sites: pl.DataFrame, listed: list[str], ledger: Ledger) -> pl.Series:
     """The stated patients, without placeholders such as "pending" or 0, which would make strangers one.
 
-    An ID is doubted if it lacks the digits of the others, or if far more samples have it than any patient would
-    give. It stands if it is ``listed``, if its samples' names begin with it, or if most of them have two
-    mutations in common.
+    An ID is doubted if it lacks the digits of the others, if it is 999 or the like with no 998 before it, or if
+    far more samples have it than any patient would give. It stands if it is ``listed``, if its samples' names
+    begin with it, or if most of them have two mutations in common.
     """
     key, size = pl.col("patient").str.to_uppercase().alias("key"), pl.col("size")
     stated = samples.drop_nulls("patient").select("name", key)
@@ -68,6 +68,8 @@ def _believed(samples: pl.DataFrame, sites: pl.DataFrame, listed: list[str], led
     ids = stated.group_by("key").agg(size=pl.len(), named=named)
     numbered = pl.col("key").str.contains("[1-9]")
     odd = ~numbered & ((2 * numbered.sum() >= pl.len() - 1) | (size >= CROWD))
+    number = pl.col("key").cast(pl.Int64, strict=False)
+    odd |= pl.col("key").str.contains("^9{2,18}$") & ~(number - 1).is_in(number.implode())
     crowded = (size >= CROWD) & (size * (pl.len() - 1) >= 3 * (size.sum() - size))
     # Another placeholder must not make this one look usual.
     crowded |= (size >= CROWD) & (size > 3 * size.median())

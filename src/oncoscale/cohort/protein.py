@@ -94,9 +94,10 @@ def _parse(changes: pl.Series) -> pl.DataFrame:
     distinct = distinct.with_columns(bare.str.replace(r"[,;].*", "").str.strip_chars(" ()[]"))
     for typed, standard in _TYPED.items():
         distinct = distinct.with_columns(text.str.replace(typed, standard))
-    # 12G>D is an old spelling of G12D; but 375+1G>T and -124C>T are changes of bases.
+    # 12G>D is an old spelling of G12D; but 375+1G>T and -124C>T are changes of bases, and -888 is no value.
     reordered = text.str.replace(r"^(\d+)([A-Z])>([A-Z*])$", "${2}${1}${3}")
-    distinct = distinct.with_columns(pl.when(~text.str.contains(r"^\d+[+-]\d|^-\d+[ACGT]>")).then(reordered))
+    other = text.str.contains(r"^\d+[+-]\d|^-\d+(?:[ACGT]>|(?:\.0)?$)")
+    distinct = distinct.with_columns(pl.when(~other).then(reordered))
     # Three capitals are a residue's name only when both sides are one: "ALA12V" is three residues.
     names = "|".join(THREE_TO_ONE)
     named = text.str.contains(rf"(?i)^(?:{names})\d+(?:{names}|\*|=)$")

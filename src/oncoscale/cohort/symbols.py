@@ -1,7 +1,9 @@
-"""One symbol for each gene: from a reference, from stable IDs, and from where the mutations lie."""
+"""One symbol for each gene: from a reference, from stable IDs, from where the mutations lie, and from other cohorts."""
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -63,9 +65,12 @@ def resolve(symbols: list[str], names: dict[str, str]) -> dict[str, str]:
 
 
 def unify_genes(
-    rows: pl.DataFrame, names: dict[str, str], ledger: Ledger
+    rows: pl.DataFrame, names: dict[str, str], synonyms: Sequence[list[str]], ledger: Ledger
 ) -> tuple[pl.DataFrame, dict[str, str]]:
-    """The rows with one symbol for each gene, and what became of each symbol that is gone."""
+    """The rows with one symbol for each gene, and what became of each symbol that is gone.
+
+    ``names`` are a reference's. Each list of ``synonyms`` has the symbols under which other cohorts showed a gene.
+    """
     given = rows["gene"]
     symbols = distinct(given)
     renames = resolve(symbols, names)
@@ -80,6 +85,8 @@ def unify_genes(
     for name in ("gene_id", "entrez"):
         rows = _by_id(rows, name, approved)
     if merged := _by_position(rows, approved):
+        rows = rows.with_columns(recode(rows["gene"], lambda symbol: merged.get(symbol, symbol)))
+    if merged := _by_synonym(rows, synonyms, approved):
         rows = rows.with_columns(recode(rows["gene"], lambda symbol: merged.get(symbol, symbol)))
     changes = pl.DataFrame({"old": given, "new": rows["gene"]}).filter(pl.col("old") != pl.col("new"))
     pairs = changes.group_by("old", "new").len().cast({"old": pl.String, "new": pl.String})
@@ -152,6 +159,34 @@ def _by_id(rows: pl.DataFrame, name: str, approved: frozenset[str]) -> pl.DataFr
 def _reads_through(a: str, b: str) -> bool:
     """Whether one symbol names a transcript that runs through the other gene, as LY75-CD302 does."""
     return f"-{a}-" in f"-{b}-" or f"-{b}-" in f"-{a}-"
+
+
+def _by_synonym(
+    rows: pl.DataFrame, synonyms: Sequence[list[str]], approved: frozenset[str]
+) -> dict[str, str]:
+    """Symbols of one gene that both occur, as MLL2 and KMT2D do where two pipelines' calls were pooled.
+
+    Copies of a gene (CCL4L1, CCL4L2) stay apart, and so does an old name that is used for another chromosome's.
+    """
+    used = set(distinct(rows["gene"]))
+    groups = [
+        group
+        for symbols in synonyms
+        if len(group := used.intersection(symbols)) > 1 and len(group & approved) < 2
+        if not any(_reads_through(a, b) or a[:-1] == b[:-1] for a, b in combinations(group, 2))
+    ]
+    if not groups:
+        return {}
+    symbols = set().union(*groups)
+    places = rows.select("gene", "chrom").filter(pl.col("gene").is_in(list(symbols))).drop_nulls().unique()
+    chromosomes = defaultdict[str, list[str]](list, places.group_by("gene").agg("chrom").rows())
+    order = _preference(rows, symbols, approved)
+    return {
+        gene: min(group, key=order.__getitem__)
+        for group in groups
+        if len({chrom for gene in group for chrom in chromosomes[gene]}) < 2
+        for gene in group
+    }
 
 
 def _by_position(rows: pl.DataFrame, approved: frozenset[str]) -> dict[str, str]:

@@ -174,7 +174,7 @@ class _Reading:
         self.reference = reference
         self.names = current_symbols(reference)
         ids = rows.select("entrez", "gene_id")
-        rows, self.renames = unify_genes(rows, self.names, ledger)
+        rows, self.renames = unify_genes(rows, self.names, assays.known_synonyms(), ledger)
         self.ids = ids.with_columns(rows["gene"])
         self.screens = assays.screened(rows)
         proteins = (
@@ -212,7 +212,7 @@ class _Reading:
         panels, outside = assays.complete_panels(members, rows, lists, ledger)
         rows = ledger.drop(rows, {"outside the sample's panel": outside})
         declared = lists | {name: genes for name, genes in panels.items() if name in lists}
-        members, inferred = infer_panels(with_pooled_sources(members), rows, ledger, *self.readable)
+        members, inferred = infer_panels(with_pooled_sources(members), rows, panels, ledger, *self.readable)
         members, panels = within_reference(members, panels | inferred, *self.readable)
         members = members.sort("tumour", "member").rename({"name": "sample"})
         several = members["tumour"].is_duplicated()

@@ -13,7 +13,7 @@ from oncoscale.cohort.processes import ClassTable
 from oncoscale.errors import InputError
 from oncoscale.io.header import cells_of, column_key, find_column
 from oncoscale.io.text import LINE, Source, label_of, open_table, read_table
-from oncoscale.io.values import numbers, present
+from oncoscale.io.values import number, numbers, present
 from oncoscale.signatures.classes import CLASSES, PLACES
 
 #: The fit's memory grows with the square of this. COSMIC has half as many.
@@ -29,14 +29,14 @@ _SPELLINGS = [
         r"lrt[>_ ]?a",  # ACA>A
     )
 ]
-#: The class is named in this many leading columns at most, as in COSMIC's second version.
-_LEADING = 3
+#: The class is named in this many first or last columns at most, as in COSMIC's second version.
+_NAMING = 3
 _TYPE_COLUMNS = ("cancer_type", "cancer_types", "tumour_type", "tumor_type", "type", "project", "cohort")
 _SUMS = frozenset(("total", "totals", "sum", "grandtotal"))
 
 
 def _place(*cells: str | None) -> int | None:
-    """The class that some leading cells name, alone or as a pair."""
+    """The class that some cells name, alone or as a pair."""
     texts = [(cell or "").strip().upper() for cell in cells]
     for text in (*texts, " ".join(texts[:2]), " ".join(texts[1:3])):
         for match in filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)):
@@ -50,9 +50,14 @@ def is_class_table(source: Source) -> bool:
         table = open_table(source)
     except InputError:
         return False
-    lines = [line[:100] for line in table.head.split("\n", len(CLASSES))[:-1] if line.strip()]
-    down = {_place(*cells_of(line, table.header.separator)[:_LEADING]) for line in lines} - {None}
-    return _lies_across(table.names) or len(down) > max(len(lines) - 3, 10)
+    lines = [line for line in table.head.split("\n", len(CLASSES))[:-1] if line.strip()]
+    separator = table.header.separator
+    first = {_place(*cells_of(line[:100], separator)[:_NAMING]) for line in lines} - {None}
+    # A short table of mutations may end in their contexts.
+    last = {
+        _place(*(cell.strip('"') for cell in line.rsplit(separator, _NAMING)[-_NAMING:])) for line in lines
+    }
+    return _lies_across(table.names) or len(first) > max(len(lines) - 3, 10) or len(last) > len(CLASSES) - 3
 
 
 def _lies_across(names: Sequence[str]) -> bool:
@@ -132,18 +137,31 @@ def _across(table: pl.DataFrame, lines: list[int]) -> _Parts:
 
 
 def _down(table: pl.DataFrame, lines: list[int]) -> _Parts:
-    """A row for each class, after the columns that name it."""
-    found = [_place(*cells) for cells in table[:, :_LEADING].head(100 * len(CLASSES)).rows()]
-    rows = [row for row, place in enumerate(found) if place is not None]
-    first = table.row(rows[0])[:_LEADING] if rows else ()
-    start = 1 + max(
-        (at for at, cell in enumerate(first) if re.fullmatch(r"(?i)[ACGT][\W_ACGT]+", cell or "")), default=0
+    """A row for each class, which the first or the last columns name. Columns of words are no samples."""
+    start = table.head(100 * len(CLASSES))
+    found = max(
+        ([_place(*cells) for cells in naming.rows()] for naming in (start[:, :_NAMING], start[:, -_NAMING:])),
+        key=lambda places: len({*places}),
     )
-    names: list[str | None] = list(table.columns[start:])
-    cells = table[rows, start:].to_numpy().ravel().tolist() if rows and names else []
+    rows = [row for row, place in enumerate(found) if place is not None]
+    first = table.row(rows[0])[:_NAMING] if rows else ()
+    # Any numbers before the classes, as R's row names are, only count the rows.
+    naming = [at for at, cell in enumerate(first) if re.fullmatch(r"(?i)[ACGT][\W_ACGT]+", cell or "")]
+    leading = naming and naming[-1] < table.width - 1 and _place(*first) is not None
+    values = table[rows, naming[-1] + 1 if leading else 0 :] if rows else pl.DataFrame()
+    values = values.drop(column.name for column in values if _holds_words(column))
+    names: list[str | None] = list(values.columns)
+    cells = values.to_numpy().ravel().tolist() if names else []
     places = [place for place in found if place is not None]
     cell_lines = np.repeat(np.array(lines)[rows], len(names)).reshape(len(rows), len(names))
     return names, places, pl.Series(cells, dtype=pl.String), [None] * len(names), cell_lines
+
+
+def _holds_words(column: pl.Series) -> bool:
+    if column[0] is not None and column[0][:1].isdigit():  # spares nearly every column the search
+        return False
+    cells = [cell for cell in column if cell and present(cell)]
+    return bool(cells) and all(number(cell) is None for cell in cells)
 
 
 def _numbers(cells: pl.Series, label: str, lines: np.ndarray) -> Floats:

@@ -19,6 +19,7 @@ from oncoscale.io.values import integers, number, numbers, present
 _COUNTS = ("depth", "alt_count", "ref_count", "normal_depth", "normal_alt_count", "normal_ref_count")
 _INTEGERS = ("protein_length", *_COUNTS)
 _FRACTIONS = ("vaf", "normal_vaf", "population_af")
+_PERCENT = re.compile(r"(?i)%|percent|pct")
 _FREE_TEXT = ("protein_change", "protein_position", "cdna_change", "transcripts")
 _ACIDS = ("amino_acids", "old_residue", "new_residue")
 #: The columns that give a class, and which of their cells do.
@@ -86,8 +87,14 @@ def take_fields(chunk: pl.DataFrame, plan: Plan, labels: Sequence[str]) -> pl.Da
         for column, pattern in sources if ours not in _CLASSES else ():
             text = chunk[column].str.extract(pattern) if pattern else chunk[column]
             values = _typed(ours, text, mixed=len(sources) > 1)
-            if ours == "population_af" and "%" in column:
-                values /= 100
+            if ours in _FRACTIONS and _PERCENT.search(column):
+                bare = ~text.str.contains("%").fill_null(True)
+                if ours == "population_af":
+                    values = (values / 100).zip_with(bare, values)
+                elif ours == "vaf":
+                    # A workbook holds the cell that it shows as 35% as 0.35.
+                    stored = pl.Series(labels).str.contains(r"(?i)\.(?:xls[xmb]?|ods)$")
+                    fields["headed_percent"] = bare & ((values > 1) | ~stored.gather(chunk[FILE]))
             if ours == "pos":
                 _check_positions(text, values, chunk, labels)
             earlier = fields.get(ours)

@@ -42,7 +42,7 @@ def _with_fractions(rows: pl.DataFrame) -> pl.DataFrame:
         pl.when(pl.col("sample").is_not_null()).then(f"stated_{name}") for name in names
     )  # and no total
     over_one = (_in_file((values > 1).mean(), rows) > _PERCENT_SHARE for values in stated)
-    unit = pl.when(pl.any_horizontal(over_one)).then(100).otherwise(1)
+    unit = pl.when(pl.any_horizontal(*over_one, _headed_percent(rows))).then(100).otherwise(1)
     rows = rows.with_columns(
         (pl.col(f"stated_{name}").cast(pl.Float64) / unit).cast(pl.Float32) for name in names
     )
@@ -50,7 +50,7 @@ def _with_fractions(rows: pl.DataFrame) -> pl.DataFrame:
         pl.coalesce(name, pl.when(value.is_between(0, 1)).then(value))
         for name in names
         for value in [pl.col(f"stated_{name}")]
-    ).drop("stated_vaf", "stated_normal_vaf")
+    ).drop("stated_vaf", "stated_normal_vaf", "headed_percent", strict=False)
     # A fraction that is less than one read is in another unit than the file's others, and says nothing.
     implied = pl.col("vaf") * pl.col("depth")
     fits = ~implied.is_between(0, _UNDER_ONE_READ, closed="none").fill_null(False)
@@ -62,6 +62,15 @@ def _with_fractions(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
         pl.when(counted).then(reads), pl.when(_in_file(pl.col("vaf").max(), rows) > 0).then("vaf")
     )
+
+
+def _headed_percent(rows: pl.DataFrame) -> pl.Expr:
+    """Whether the heading says percent, and the depths are great enough for so small fractions."""
+    if "headed_percent" not in rows.columns:
+        return pl.lit(False)
+    reads = pl.col("stated_vaf") / 100 * pl.col("depth")
+    too_few = reads.is_between(0, _UNDER_ONE_READ, closed="none").mean().fill_null(0) > _PERCENT_SHARE
+    return _in_file(pl.col("headed_percent").any() & ~too_few, rows)
 
 
 def _with_flag(rows: pl.DataFrame) -> pl.DataFrame:

@@ -104,15 +104,21 @@ def find_panels(
     return _assign(samples, lists, list(given)), lists
 
 
+@functools.cache
+def known_synonyms() -> list[list[str]]:
+    """The symbols of each gene that the atlas's cohorts have under several."""
+    names = shipped_prior()["names"]
+    return names.filter(names.list.len() > 1).to_list()
+
+
 def _as_mutated(lists: Panels, mutated: frozenset[str]) -> Panels:
     """Spell a listed gene as the mutations do, where other cohorts have shown both to be its symbols."""
     unlisted = mutated.difference(*lists.values())
     if not unlisted:
         return lists
-    synonyms = shipped_prior()["names"]
     spelling = {
         name: used[0]
-        for names in synonyms.filter(synonyms.list.len() > 1).to_list()
+        for names in known_synonyms()
         if len(used := [name for name in names if name in mutated]) == 1 and used[0] in unlisted
         for name in names
     }

@@ -34,7 +34,7 @@ def names_in(text: str) -> list[str]:
 
 def sequenced_samples(preamble: str) -> list[str]:
     """The names on a table's ``#sequenced_samples:`` line."""
-    line = re.search(r'(?im)^"?#+ *sequenced_samples *:(.*)', preamble)
+    line = re.search(r'(?im)^"?#+ *seq(?:uenced)?_samples *:(.*)', preamble)
     return names_in(line[1]) if line else []
 
 

@@ -31,11 +31,14 @@ _ANNOVAR_KEYS = {column_key(name) for names in ANNOVAR.columns.values() for name
 _STATED = re.compile(r'##INFO=<ID=([\w.]+),.*(?:Format|fields are): *(\w+\|[^"]*)')
 #: Mutect2's POPAF is -log10 of the frequency. For alleles that it does not know, it assumes up to 0.004.
 _MUTECT_UNKNOWN = 2.35
+#: Undeclared frequencies are looked for in this many characters of a file's records.
+_SEARCHED = 1_000_000
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What a VCF's INFO may hold: the header's lines on it, and annotators' keys that these leave out."""
+    """What a VCF's INFO may hold: the header's lines on it, and the keys of annotators and of population
+    frequencies that these leave out."""
 
     declarations: tuple[str, ...]
     undeclared: tuple[str, ...]
@@ -45,7 +48,9 @@ class Layout:
         lines = tuple(re.findall(r"##INFO=<ID=.*", table.preamble))
         declared = _declared(lines)
         others = (own.key for own in ANNOTATORS if (own.fields or own.keyed) and own.key not in declared)
-        return cls(lines, tuple(key for key in others if f"{key}=" in table.head))
+        used = {key[1:] for key in re.findall(r"[\t;][\w.]+(?==)", table.head[:_SEARCHED])}
+        frequencies = sorted(key for key in used.difference(declared) if _is_frequency(key))
+        return cls(lines, (*(key for key in others if f"{key}=" in table.head), *frequencies))
 
 
 @lru_cache(maxsize=16)
@@ -65,9 +70,10 @@ def own_item(values: pl.Expr) -> pl.Expr:
 def annotations(alleles: pl.DataFrame, layout: Layout) -> tuple[pl.DataFrame, Plan]:
     """One or more rows of fields for each ``allele``, and which of our columns they give."""
     declared = _declared(layout.declarations)
-    keys = {key: own_item(info_value(key)) for key in declared if key != "POPAF" and _is_frequency(key)}
+    used = (*declared, *layout.undeclared)
+    keys = {key: own_item(info_value(key)) for key in used if key != "POPAF" and _is_frequency(key)}
     keys |= {key: info_value(key) for key in declared if key == "TNC"}
-    if "POPAF" in declared:
+    if "POPAF" in used:
         rarity = own_item(info_value("POPAF")).cast(pl.Float64, strict=False)
         keys["population_af"] = pl.when(rarity < _MUTECT_UNKNOWN).then(10**-rarity).cast(pl.String)
     dialect, fields = VCF, None
