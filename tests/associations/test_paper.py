@@ -32,7 +32,7 @@ def out(tmp_path_factory):
 def test_every_figure_is_drawn(out):
     drawn = {file.stem: file.read_text(encoding="utf-8") for file in (out / "figures").glob("*.svg")}
     assert "Clusters found anew" in drawn["association_replication"]
-    assert "beats its gene" in drawn["cluster_associations"]
+    assert "clearer than its gene" in drawn["cluster_associations"]
     assert "CDH1 644-733" in drawn["gene_set_heat_map_CDH1"] and "in LGG" in drawn["gene_set_heat_map_FUBP1"]
     assert "Temsirolimus" in drawn["drug_response_PTEN"] and "AZD6482" in drawn["drug_response_PIK3CA"]
 

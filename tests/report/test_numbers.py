@@ -155,6 +155,7 @@ def counts(run, name):
         len(rows),
         len(found),
         rows["p"].count() if "p" in rows else len(rows),
+        rows["linked"].null_count() if "linked" in rows else len(rows),
         *(count for column in kinds for count in found[column].value_counts()["count"]),
         *(part[column].n_unique() for column in things for part in (found, rows)),
     }, found
@@ -269,9 +270,9 @@ def test_the_methods_and_the_counts_at_the_top(page, run):
     assert unexplained(page.locator(".counts").text_content(), top | {(~samples["counted"]).sum()}) == []
     methods = " ".join(page.locator("#paragraph").text_content().split())
     assert f"{record['mutations']:,} somatic mutations in {len(samples)} tumours" in methods
-    assert f"We tested {run.pairs['p'].count():,} pairs" in methods
+    assert f"We tested {run.pairs['linked'].null_count():,} pairs" in methods
     if len(run.panel_genes):
-        assert run.pairs["p"].null_count()
+        assert run.pairs["linked"].count()
         assert "2 gene panels of 341 to 410 genes in 860 tumours" in methods
         assert f"Copy number was measured in {samples['has_copy_number'].sum()} tumours" in methods
 
@@ -392,6 +393,8 @@ DRAWN = {
     "module_graph": "module_edges",
     "pairs": "pairs",
     "rule_network": "rules",
+    "set_sizes": "set_sizes",
+    "top_gene_sets": "itemsets",
     "group_genes": "group_genes",
     "drug_response": "drug_levels",
     "expression_by_cluster": "expression_levels",

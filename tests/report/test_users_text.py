@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from odd_study import DOMAIN, GENE, GENE_SET, GROUP, MARKUP, SIGNATURE, write_study
+from reader import filled
 from typer.testing import CliRunner
 
 from oncoscale.cli.app import build
@@ -29,8 +30,7 @@ def test_the_page_shows_them_and_runs_nothing(out, browser):
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.goto(file.as_uri())
-    page.wait_for_function("!document.querySelector('main [aria-busy=true]:not(.folded *)')", timeout=120_000)
-    text = page.locator("main").text_content()
+    text = filled(page, folds=True).locator("main").text_content()
     assert [name for name in (GENE, GROUP, SIGNATURE, DOMAIN, GENE_SET) if name[:12] not in text] == []
     assert (page.locator("img[src^=x]").count(), faults) == (0, [])
     page.close()

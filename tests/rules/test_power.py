@@ -166,6 +166,7 @@ def test_lung_by_stage_tests_the_atlas_drivers_and_says_what_was_tested():
 def test_the_scorer_finds_the_kidney_pairs():
     shared("reference/truth/textbook.tsv")
     scored = textbook.score(
-        textbook.facts(cohorts=["KIRC"]), lambda name: Study.of(textbook.read_cohort(name, None))
+        textbook.facts(["exclusive", "cooccur"], ["KIRC"]),
+        lambda name: Study.of(textbook.read_cohort(name, None)),
     )
     assert {fact["b"]: found for fact, found, _ in scored} == {"BAP1": True, "SETD2": True}

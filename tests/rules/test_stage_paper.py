@@ -35,7 +35,7 @@ def test_the_figures_show_every_group(run):
         assert all(f">{group}<" in drawn[name] for group in results.rule_groups["group"]), name
     assert ">1,000<" in drawn["set_sizes"] and "k<" not in drawn["set_sizes"]
     assert "The 474 genes" in drawn["group_genes"] and "| 474 |" in page
-    assert "Rules in LUAD IV" in drawn["rule_network_LUAD_IV"]
+    assert "occur together in LUAD IV" in drawn["rule_network_LUAD_IV"]
 
 
 def test_the_summary_names_the_group_that_gives_most_rules(run):

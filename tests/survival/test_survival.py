@@ -201,7 +201,8 @@ def test_published_cohorts_work_as_they_are(tmp_path):
     with tarfile.open(folder / "ampca_bcm_2016.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     ampulla = oncoscale.find_survival(oncoscale.read(tmp_path / "ampca_bcm_2016"))
-    assert ampulla.record["facts"]["survival"]["endpoints"]["OS"]["events"] == 72
+    # Every death in the clinical table counts: the MAF's first line lists the tumours that have no call too.
+    assert ampulla.record["facts"]["survival"]["endpoints"]["OS"]["events"] == 76
     with pytest.raises(oncoscale.InputError, match="--event COLUMN=VALUE"):
         oncoscale.find_survival(
             oncoscale.read(

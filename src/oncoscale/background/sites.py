@@ -135,8 +135,8 @@ def _fit(background: Background) -> Sites:
     layers = max(len(background.layers), 1)
     rated, pairs = zip(*pmap(_rated, [(block, layers) for block in in_blocks(background)]), strict=True)
     genes = sum(block.select(GENE.filter("neutral").n_unique()).item() for block in rated)
-    # A few genes cannot tell uneven sites from selection.
-    trust = genes / (genes + USUAL_PAIRS)
+    # A few genes cannot tell uneven sites from selection, and a lone gene's cluster would set its own null.
+    trust = genes / (genes + USUAL_PAIRS) if genes > 1 else 0
     variances = (trust * _variances(*np.sum(pairs, axis=0)) + (1 - trust) * USUAL_VARIANCE).round(6)
     relative = np.expm1(variances)
     calls = pl.concat(

@@ -249,7 +249,7 @@ def _profiles(tables: Tables, chosen: pl.DataFrame, own: bool, title: str) -> Sp
     rows = table(tables, "signature_profiles", extracted=own).select(
         "signature",
         "change",
-        pl.col("share").round(4),
+        "share",
         substitution=change.str.slice(2, 3),
         bases=change.str.head(1) + change.str.slice(2, 1) + change.str.tail(1),
     )
