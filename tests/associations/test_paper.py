@@ -33,7 +33,8 @@ def test_every_figure_is_drawn(out):
     drawn = {file.stem: file.read_text(encoding="utf-8") for file in (out / "figures").glob("*.svg")}
     assert "Clusters found anew" in drawn["association_replication"]
     assert "clearer than its gene" in drawn["cluster_associations"]
-    assert "CDH1 644-733" in drawn["gene_set_heat_map_CDH1"] and "in LGG" in drawn["gene_set_heat_map_FUBP1"]
+    assert "CDH1 residues 644–733" in drawn["gene_set_heat_map_CDH1"]
+    assert "in LGG" in drawn["gene_set_heat_map_FUBP1"]
     assert "Temsirolimus" in drawn["drug_response_PTEN"] and "AZD6482" in drawn["drug_response_PIK3CA"]
 
 

@@ -377,6 +377,11 @@ def sources(run, figure, caption):
         case "volcano":
             own = run.expression_genes.filter(FOUND, gene_set="all")
             return [own, run.expression_background, own.group_by("group", "feature").len()]
+        case "rule_network":
+            return [run.rules, run.rules.filter("drawn").group_by("group").len()]
+        case "top_gene_sets":
+            largest = run.top_gene_sets.group_by("group", "gene", pl.col("size").clip(None, 9)).sum()
+            return [run.top_gene_sets, largest]
         case "group_oncoplots":
             return [run.differences, run.group_genes]
     return [tables[name] for name in DRAWN[figure].split() if name in tables]
@@ -392,9 +397,7 @@ DRAWN = {
     "signature_links": "signature_links",
     "module_graph": "module_edges",
     "pairs": "pairs",
-    "rule_network": "rules",
     "set_sizes": "set_sizes",
-    "top_gene_sets": "itemsets",
     "group_genes": "group_genes",
     "drug_response": "drug_levels",
     "expression_by_cluster": "expression_levels",

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from oncoscale.background.blocks import gene_borders, gene_slices
 from oncoscale.background.hypermutable import KIND, with_indel_shapes
 from oncoscale.background.prior import PLACE, TRAITS, match_prior
 from oncoscale.cohort import Cohort
+from oncoscale.cohort.blocks import gene_borders, gene_slices
 from oncoscale.parallel import local_map
 from oncoscale.reference.model import Reference
 

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Mask
-from oncoscale.background.blocks import gene_slices
 from oncoscale.background.catalogue import Catalogue, catalogue
 from oncoscale.background.counts import (
     FRAMESHIFT,
@@ -26,6 +25,7 @@ from oncoscale.background.spectrum import fit_spectrum
 from oncoscale.calls import Calls, judge_calls
 from oncoscale.calls.hypermutation import NONE, OTHER
 from oncoscale.cohort import Cohort
+from oncoscale.cohort.blocks import gene_slices
 from oncoscale.cohort.codes import WORD, tally
 from oncoscale.cohort.mutations import CLASSES
 from oncoscale.parallel import local_map, pmap

@@ -7,11 +7,11 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from oncoscale.arrays import Floats, in_runs
-from oncoscale.background.blocks import GENE, gene_slices
 from oncoscale.background.counts import ONE_EVENT
 from oncoscale.background.model import Background
 from oncoscale.background.mutability import Substitutions, fit_substitutions
 from oncoscale.calls.changes import KIND, KINDS
+from oncoscale.cohort.blocks import GENE, gene_slices
 from oncoscale.cohort.mutations import EFFECT
 from oncoscale.parallel import local_map
 

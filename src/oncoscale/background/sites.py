@@ -14,11 +14,11 @@ import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Floats
-from oncoscale.background.blocks import GENE, SITE
 from oncoscale.background.model import Background
 from oncoscale.background.placing import LEAST_RATE, Block, in_blocks, placed
 from oncoscale.calls.changes import KINDS, SUBSTITUTIONS
 from oncoscale.calls.priors import USUALLY_MUTABLE
+from oncoscale.cohort.blocks import GENE, SITE
 from oncoscale.cohort.mutations import EFFECT
 from oncoscale.parallel import pmap
 

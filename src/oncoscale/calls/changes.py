@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Floats, Ints, Mask, Wholes, grouped, run_starts, sums
-from oncoscale.background.blocks import GENE, gene_slices
 from oncoscale.background.catalogue import TYPICAL_LENGTH
 from oncoscale.background.counts import CLASS, FRAMESHIFT, INFRAME, SLIP, SPLICE
 from oncoscale.background.mutability import Substitutions, acid_pairs, fit_substitutions
+from oncoscale.cohort.blocks import GENE, gene_slices
 from oncoscale.cohort.mutations import BASE_CHANGES
 from oncoscale.parallel import local_map
 

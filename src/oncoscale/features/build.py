@@ -1,23 +1,23 @@
 """Features from a cohort: genes, copy-number events, fusions and regions of proteins."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Bits
 from oncoscale.cohort import COPY_NUMBER_SCHEMA, NONSILENT, Cohort
+from oncoscale.cohort.blocks import gene_slices
 from oncoscale.features.matrix import FEATURE_SCHEMA, Features, pack, pack_cells
 from oncoscale.features.names import KIND_BY_NAME
+from oncoscale.parallel import local_map
 
 
 def cohort_features(cohort: Cohort, *, by: str | None = None) -> Features:
     """Every gene with a non-silent mutation, then every event, stratified as `Cohort.strata`."""
-    mutations = _nonsilent(cohort, "sample", "chrom", "pos", "gene").rename({"gene": "feature"})
-    genes = (
-        mutations.group_by("feature")
-        .agg(pl.col("chrom").min(), pl.col("pos").median().cast(pl.Int64))
-        .sort("feature")
-        .with_columns(kind=pl.lit("gene"), genes=pl.concat_list("feature"))
-    )
+    blocks = gene_slices(cohort.mutations.with_columns(cohort.carriers))
+    places, bits = zip(*local_map(partial(_mutated, tumours=len(cohort.samples)), blocks), strict=True)
+    genes = pl.concat(places).with_columns(kind=pl.lit("gene"), genes=pl.concat_list("feature"))
     columns = COPY_NUMBER_SCHEMA.names()
     calls = pl.concat([cohort.copy_number.select(columns), cohort.fusions.select(columns)]).rename(
         {"event": "feature"}
@@ -25,9 +25,9 @@ def cohort_features(cohort: Cohort, *, by: str | None = None) -> Features:
     events = calls.unique("feature", keep="first").sort("feature").with_columns(kind=KIND_BY_NAME)
     table = pl.concat([part.select(FEATURE_SCHEMA.names()) for part in (genes, events)])
     masks, assay = _assays(cohort, table)
-    cells = pl.concat([part.select("sample", "feature") for part in (mutations, calls)])
     samples = cohort.samples.select("sample", cohort.strata(by))
-    return Features(samples, table, _bits(cohort, table, cells) & masks[assay], masks, assay)
+    cells = np.concatenate([*bits, _bits(cohort, events, calls)])
+    return Features(samples, table, cells & masks[assay], masks, assay)
 
 
 def region_features(cohort: Cohort, whole: Features, regions: pl.DataFrame) -> Features:
@@ -41,7 +41,10 @@ def region_features(cohort: Cohort, whole: Features, regions: pl.DataFrame) -> F
         genes, on="gene", maintain_order="left"
     )
     sites = table.select("feature", "gene", residue="residues").explode("residue").cast({"residue": pl.Int32})
-    hits = _nonsilent(cohort, "sample", "gene", "residue")
+    calls, names = cohort.mutations.select("sample", "gene", "residue", "effect"), table["gene"].unique()
+    spans = zip(*(calls["gene"].search_sorted(names, side) for side in ("left", "right")), strict=True)
+    hits = pl.concat([calls.clear(), *(calls[first:end] for first, end in spans)])
+    hits = hits.filter(pl.col("effect").is_in(NONSILENT))
     rows = table["row"].to_numpy()
     bits = _bits(cohort, table, hits.join(sites, on=["gene", "residue"])) & whole.bits[rows]
     return Features(
@@ -49,8 +52,14 @@ def region_features(cohort: Cohort, whole: Features, regions: pl.DataFrame) -> F
     )
 
 
-def _nonsilent(cohort: Cohort, *columns: str) -> pl.DataFrame:
-    return cohort.mutations.select(columns).filter(cohort.mutations["effect"].is_in(NONSILENT))
+def _mutated(block: pl.DataFrame, tumours: int) -> tuple[pl.DataFrame, Bits]:
+    """The place of each of a block's genes that has a non-silent mutation, and its tumours."""
+    calls = block.select("chrom", "pos", "tumour", feature="gene").filter(block["effect"].is_in(NONSILENT))
+    genes = calls.group_by("feature", maintain_order=True).agg(
+        pl.col("chrom").min(), pl.col("pos").median().cast(pl.Int64)
+    )
+    rows = calls["feature"].rle_id().to_numpy()
+    return genes, pack_cells(rows, calls["tumour"].to_numpy(), (len(genes), tumours))
 
 
 def _bits(cohort: Cohort, table: pl.DataFrame, cells: pl.DataFrame) -> Bits:

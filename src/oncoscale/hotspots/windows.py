@@ -8,9 +8,9 @@ import polars as pl
 from scipy.special import gammaincc, gammaln
 
 from oncoscale.arrays import Floats, Ints
-from oncoscale.background.blocks import GENE, SITE, gene_slices
 from oncoscale.background.model import Background
 from oncoscale.background.sites import USABLE, Sites
+from oncoscale.cohort.blocks import GENE, SITE, gene_slices
 from oncoscale.parallel import pmap
 from oncoscale.stats.combine import SMALLEST
 from oncoscale.stats.scan import PEEL_P, scan_lines

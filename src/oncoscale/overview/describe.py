@@ -10,6 +10,7 @@ from oncoscale.background.model import Background
 from oncoscale.background.prior import shipped_prior
 from oncoscale.calls import Calls
 from oncoscale.cohort import BASE_CHANGES, NONSILENT, Cohort
+from oncoscale.cohort.blocks import gene_slices
 from oncoscale.cohort.groups import IN_SEVERAL
 from oncoscale.overview import tables as declared
 from oncoscale.reference.uniprot import with_uniprot
@@ -128,8 +129,7 @@ def _tracks(clinical: pl.DataFrame) -> pl.DataFrame:
 def _spectrum(mutations: pl.DataFrame) -> pl.DataFrame:
     effects = mutations.group_by(change="effect").len("mutations").sort("change")
     substitutions = (
-        mutations.group_by("ref", "alt")
-        .len()
+        pl.concat(block.group_by("ref", "alt").len() for block in gene_slices(mutations))
         .group_by(change=(pl.col("ref") + pl.col("alt")).replace_strict(BASE_CHANGES, default=None))
         .agg(mutations=pl.col("len").sum())
         .drop_nulls()

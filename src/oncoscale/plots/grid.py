@@ -65,9 +65,7 @@ def runs(rows: pl.DataFrame, columns: int) -> pl.DataFrame:
         rows.sort(same, "x")
         .group_by(same, start=start, maintain_order=True)
         .agg(pl.first("x", "sample"), run=pl.len())
-        .with_columns(
-            sample=pl.when(run=1).then("sample").otherwise(pl.format("{} drawn side by side", "run"))
-        )
+        .with_columns(sample=pl.when(run=1).then("sample").otherwise(pl.lit("several, side by side")))
         .drop("start")
     )
 

@@ -217,7 +217,11 @@ def _drawable(value: Any) -> Any:
             return value + " "
         return value if value.isprintable() else _NOT_XML.sub(" ", value)
     if isinstance(value, float):
-        return float(f"{value:.6g}") if math.isfinite(value) else None
+        if not math.isfinite(value):
+            return None
+        short = f"{value:.6g}"
+        # A tooltip would round a last 5 again, perhaps the wrong way.
+        return float(value if short.partition("e")[0].endswith("5") else short)
     if isinstance(value, dict):
         return {key: item if key == "data" else _drawable(item) for key, item in value.items()}
     return [_drawable(item) for item in value] if isinstance(value, list) else value

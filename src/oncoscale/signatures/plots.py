@@ -87,7 +87,7 @@ def exposures(tables: Tables, *, group: str | None = None) -> Spec:
         .join(drawn.select("sample", "x", "x2"), on="sample")
         .sort("x", pl.col("process").replace_strict(rank, default=len(rank)))
         .with_columns(top=pl.col("share").cum_sum().over("x").round(3))
-        .with_columns(pl.col("share").round(3), bottom=pl.col("top").shift(fill_value=0).over("x"))
+        .with_columns(bottom=pl.col("top").shift(fill_value=0).over("x"))
     )
     across = {
         "x": number("x", axis=None, scale={"domain": [0, len(drawn)], "nice": False}),

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Ints
-from oncoscale.background.blocks import gene_blocks, gene_borders
+from oncoscale.cohort.blocks import gene_blocks, gene_borders
 from oncoscale.gene_names import GeneNames, current_symbols
 from oncoscale.parallel import pmap
 from oncoscale.reference.model import Reference
