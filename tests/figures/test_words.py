@@ -7,7 +7,7 @@ from scene import drawn
 from oncoscale.associations.plots import box_label
 from oncoscale.plots.parts import layer, p_text, q_text, tips
 from oncoscale.plots.words import gene_of, in_words, short_name
-from oncoscale.report.wording import led_by
+from oncoscale.report.wording import joined, led_by
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,11 @@ from oncoscale.report.wording import led_by
 )
 def test_features_in_words(feature, short, words, gene):
     assert (short_name(feature), in_words(feature), gene_of(feature)) == (short, words, gene)
+
+
+def test_a_list_with_an_event_says_which_members_are_mutations():
+    assert joined("TP53;KRAS", "or").striptags() == "TP53 or KRAS"
+    assert joined("TP53;MDM2(A)", "or").striptags() == "TP53 mutation or MDM2 amplification"
 
 
 def test_a_figure_of_one_gene_leaves_its_name_out():

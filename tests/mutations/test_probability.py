@@ -14,6 +14,7 @@ from oncoscale.drivers.roles import SHARES
 from oncoscale.mutations.grid import FREQUENCIES, PARTS
 from oncoscale.mutations.places import Windows
 from oncoscale.mutations.posterior import LOG_ACTIVITIES, LOG_RATIOS, Counts, fit_posterior
+from oncoscale.mutations.probability import _found
 from oncoscale.study import Study
 from verification.mutations import as_cohort, calls_of, neutral_changes, others, passengers, scored, simulated
 
@@ -134,6 +135,12 @@ def test_a_neutral_cohort_has_hardly_a_likely_driver():
     rng = np.random.default_rng(0)
     cohort, _ = as_cohort(passengers(rng.lognormal(np.log(80), 1, 200), rng), 200, rng)
     assert oncoscale.find_driver_mutations(cohort).drivers_per_tumour["explained"].item() < 0.03
+
+
+def test_the_least_of_many_uniform_p_values_is_no_driver_unless_others_are():
+    uniform = (np.arange(19_000) + 0.5) / 19_000
+    assert _found(uniform).max() < 0.35
+    assert _found(np.append(uniform, np.geomspace(1e-30, 1e-6, 100)))[0] > 0.8
 
 
 def test_a_new_hotspot_among_many_passengers_does_not_explain_itself_away():

@@ -201,11 +201,9 @@ def further(run, name):
                 *others["explained_by"].value_counts()["count"],
             }
         case "itemsets":
-            found = rows.filter(FOUND)
-            return {
-                *found["size"].value_counts()["count"],
-                *found.unique("genes")["size"].value_counts()["count"],
-            }
+            pairs = {*map(frozenset, run.pairs.filter(FOUND, relation="co-occurring")["a", "b"].rows())}
+            repeats = [frozenset(genes.split(";")) in pairs for genes in rows.filter(FOUND)["genes"]]
+            return {repeats.count(True), repeats.count(False)}
         case "differences":
             unsure = rows.filter("with_burden").join(rows.filter(FOUND), on="genes", how="anti")
             return {unsure["genes"].n_unique(), run.record["facts"]["differences"]["screened"]}

@@ -64,9 +64,11 @@ def _among_types(results: RunData) -> Iterator[str]:
             f" ({name} has {ratio_text(value)})"
             for name, value in types.filter("compared")["type", "median"].rows()
         )
+        below = (types["median"] < median).sum()
         yield (
-            f"The median tumour has {ratio_text(median)} mutations per megabase{theirs}, more than in "
-            f"{(types['median'] < median).sum()} of the atlas's {counted(len(types), 'cancer type')}."
+            f"The median tumour has {ratio_text(median)} mutations per megabase{theirs}, "
+            f"{f'more than in {below}' if below else 'no more than in any'} "
+            f"of the atlas's {counted(len(types), 'cancer type')}."
         )
         if table(results.tables, "samples")["panel"].count():
             yield "Panels favour drivers, so they give more per megabase than the atlas's exomes would."

@@ -156,8 +156,10 @@ def _evidence() -> pl.Expr:
     listed = pl.concat_list(
         pl.struct(p=pl.col(column).fill_null(1), word=pl.lit(word)) for column, word in EVIDENCE.items()
     )
-    strong = pl.element().filter(pl.element().struct.field("p") < LISTED).sort().struct.field("word")
-    return listed.list.eval(strong).list.join(";")
+    strong = pl.sum_horizontal(pl.col(*EVIDENCE) < LISTED)
+    # A driver that is called on several weak signs still names the best.
+    shown = pl.max_horizontal(strong, pl.col("q") < MAX_Q)
+    return listed.list.eval(pl.element().sort().struct.field("word")).list.head(shown).list.join(";")
 
 
 def _with_frequency(table: pl.DataFrame) -> pl.DataFrame:

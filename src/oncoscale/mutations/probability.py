@@ -9,7 +9,16 @@ from oncoscale.atlas.support import Support
 from oncoscale.background.model import Background
 from oncoscale.cohort import Cohort
 from oncoscale.drivers.roles import SHARES, SUPPRESSOR
-from oncoscale.mutations.grid import CHANNEL, FREQUENCIES, IN_CHANNEL, MISSENSE, NONSENSE, PARTS
+from oncoscale.mutations.grid import (
+    CHANNEL,
+    FREQUENCIES,
+    IN_CHANNEL,
+    MISSENSE,
+    NONSENSE,
+    PARTS,
+    normalised,
+    relative,
+)
 from oncoscale.mutations.passengers import Passengers
 from oncoscale.mutations.places import Places
 from oncoscale.mutations.posterior import LOG_RATIOS, Counts, fit_posterior, ratio_bins
@@ -22,8 +31,8 @@ LEAST_POSTERIOR = 0.02
 ESTABLISHED = 0.9
 #: How often the burdens, classes and residues are fitted to the last round's probabilities, from even odds.
 ROUNDS = 6
-#: The fit of the share of genes that are drivers starts with this many that are not.
-NEUTRAL_GENES = 100
+#: The shares of the tested genes that can be drivers, and the standard deviation of the log about `DRIVER_SHARE`.
+DRIVER_SHARES, SHARE_SD = np.geomspace(1e-5, 0.5, 16), 2
 
 _SHOWN = ("tumour", "sample", "gene", "effect", "residue", "protein_change")
 SCHEMA = {"probability": pl.Float64, "gene_probability": pl.Float64, "reason": pl.String}
@@ -113,12 +122,14 @@ def _candidates(background: Background, support: Support | None, tests: pl.DataF
 
 
 def _found(p: Floats) -> Floats:
-    """Each gene's posterior of being a driver. Their share of the genes, far larger on a panel, is fitted by EM."""
-    share = DRIVER_SHARE
-    for _ in range(ROUNDS):
-        found = driver_posterior(p, share)
-        share = max(found.sum() / (len(p) + NEUTRAL_GENES), DRIVER_SHARE)
-    return found
+    """Each gene's posterior of being a driver, summed over the drivers' share of the genes.
+
+    That share is large on a panel. Without selection it is near 0, so the least of many p-values then means little.
+    """
+    even, shares = driver_posterior(p, 0.5), DRIVER_SHARES[:, None]
+    driver, either = shares * even, shares * even + (1 - shares) * (1 - even)
+    fit = np.log(either).sum(axis=1) - (np.log(DRIVER_SHARES / DRIVER_SHARE) / SHARE_SD) ** 2 / 2
+    return normalised(relative(fit)) @ (driver / either)
 
 
 def _mutations(background: Background, genes: pl.DataFrame, support: Support | None) -> pl.DataFrame:

@@ -37,7 +37,7 @@ from oncoscale.plots.parts import (
     titled,
     within,
 )
-from oncoscale.plots.words import group_name, listed, short_name
+from oncoscale.plots.words import group_name, listed, short_name, wording_of
 
 _MAX_EDGES = 120
 #: An edge outside the modules is left out below this weight.
@@ -91,7 +91,7 @@ def module_oncoprint(tables: Tables, *, module: int = 1, group: str = WHOLE_COHO
         text += ". White: not assayed"
     return titled(
         _framed(layers, names, altered, tumours, order),
-        f"Module {module}{within(group)}: {listed(map(short_name, names), 'or')}",
+        f"Module {module}{within(group)}: {listed(map(wording_of(names), names), 'or')}",
         text + ".",
     )
 

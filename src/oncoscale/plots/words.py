@@ -101,6 +101,11 @@ def in_words(feature: str) -> str:
     return short_name(feature) + " mutation" * (feature not in _WHOLE_TUMOUR and not _ENDING.search(feature))
 
 
+def wording_of(members: Iterable[str]) -> Callable[[str], str]:
+    """How a list names its members. In short, "TP53 or MDM2 amplification" would seem to amplify both."""
+    return in_words if _ENDING.search(",".join(members)) else short_name
+
+
 def group_name(group: str) -> str:
     return f"stage {group}" if group in STAGES else "all tumours" if group == WHOLE_COHORT else group
 

@@ -61,7 +61,8 @@ def listed(items: Iterable[str], word: str = "and", comma: str = ", ") -> Markup
 
 def joined(cell: str, word: str = "and") -> Markup:
     """The features of a table's cell, as links."""
-    return listed(map(feature_link, cell.split(";")), word)
+    name = words.wording_of(members := cell.split(";"))
+    return listed((_linked(member, name(member)) for member in members), word)
 
 
 def marked(row: Row, text: str) -> Markup:

@@ -84,14 +84,16 @@ def sets(results: RunData) -> Iterator[str]:
     else:
         largest = best_of_each(further, "genes").sort("size", descending=True, maintain_order=True)
         leading = led_by(
-            largest, 2, lambda row: joined(row["genes"]) + within(row["group"]), "; ", of=len(found)
+            largest, 2, lambda row: joined(row["genes"]) + within(row["group"]), "; ", of=len(further)
         )
         head = f"{len(found):,} {'set of genes occurs' if len(found) == 1 else 'sets of genes occur'}"
-        yield say("{} together beyond chance{}", head, leading)
+        head += " together beyond chance"
+        if repeats := len(found) - len(further):
+            head += f". {repeats:,} of them {'repeats' if repeats == 1 else 'repeat'} a co-occurring pair"
+            head += f", which leaves {len(further):,}"
+        yield say("{}{}", head, leading)
         if found["members"].n_unique() < len(found):
             yield "A set counts once for each group in which it is found."
-        if repeats := len(found) - len(further):
-            yield f"Of these, {repeats:,} {'repeats' if repeats == 1 else 'repeat'} a co-occurring pair."
     if len(explained := table(results.tables, "explained_sets")):
         yield NoFinding(
             f"{subject(explained, 'other set', 'is', 'are')} explained by cancer type or subtype."
