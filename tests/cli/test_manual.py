@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from shared_data import shared
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -22,6 +23,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     assert blocks
     if page == "README.md":
         blocks.insert(0, ("sh", "oncoscale simulate -o oncoscale-demo/inputs"))
+    if page == "docs/tutorial.md":
+        (tmp_path / "lung").symlink_to(shared("formats/cbioportal/lung_msk_2017"))
     names = {}
     for language, code in blocks:
         if language == "python":

@@ -269,6 +269,10 @@ def test_the_methods_and_the_counts_at_the_top(page, run):
     methods = " ".join(page.locator("#paragraph").text_content().split())
     assert f"{record['mutations']:,} somatic mutations in {len(samples)} tumours" in methods
     assert f"We tested {run.pairs['linked'].null_count():,} pairs" in methods
+    works = " ".join(page.locator("li").all_text_contents())
+    assert [
+        name for name in re.findall(r"[A-Z]\w+(?: et al\.)? 20\d\d", methods) if f"{name}. " not in works
+    ] == []
     if len(run.panel_genes):
         assert run.pairs["linked"].count()
         assert "2 gene panels of 341 to 410 genes in 860 tumours" in methods

@@ -64,6 +64,10 @@ def _beside_modules(results: RunData) -> Iterator[str]:
     def module(number: int) -> Markup:
         return say("module {} ({})", number, joined(genes[number], "or"))
 
+    def pair(row: Row) -> Markup:
+        shared = say(", not counting {}", joined(row["left_out"])) if row["left_out"] else ""
+        return say("{} with {}{}", module(row["a"]), module(row["b"]), shared)
+
     known = table(results.tables, "module_gene_sets", pl.col("p_adjusted") < MAX_Q, group=WHOLE_COHORT)
     if len(known := best_of_each(known, "module")):
         leading = led_by(known, 3, lambda row: say("{} in {}", module(row["module"]), row["gene_set"]), "; ")
@@ -71,7 +75,7 @@ def _beside_modules(results: RunData) -> Iterator[str]:
     pairs = table(results.tables, "module_pairs", FOUND, relation="co-occurring", group=WHOLE_COHORT)
     if len(pairs):
         head = f"{len(pairs):,} {'pair of modules is' if len(pairs) == 1 else 'pairs of modules are'}"
-        leading = led_by(pairs, 1, lambda row: say("{} with {}", module(row["a"]), module(row["b"])))
+        leading = led_by(pairs, 1, pair)
         yield say("{} hit in the same tumours more often than chance allows{}", head, leading)
 
 
