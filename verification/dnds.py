@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from oncoscale.background.fit import fit_background
+from oncoscale import find_drivers
 from oncoscale.defaults import MAX_Q
-from oncoscale.drivers.dnds import dnds_table
 from oncoscale.simulate import simulate_cohort
 from verification.exomes import genome, nulls
 from verification.harness import Power
@@ -15,5 +14,5 @@ def checks(replicates):
     for scenario in ("typical", "mismatch_repair"):
         simulation = simulate_cohort(scenario=scenario, genome=genome(0))
         planted = set(simulation.truth.filter(pl.col("kind").is_in(["oncogene", "suppressor"]))["feature"])
-        called = dnds_table(fit_background(simulation.cohort())).dnds.filter(pl.col("q") < MAX_Q)["gene"]
+        called = find_drivers(simulation.cohort()).dnds.filter(pl.col("q") < MAX_Q)["gene"]
         yield Power("dN/dS", f"drivers, {scenario}", len(planted & set(called)), len(planted))

@@ -65,7 +65,7 @@ def tested(scenario, seed):
             family: pl.DataFrame({"p": drivers[column], "q": benjamini_hochberg(drivers[column])})
             for family, column in EVIDENCE.items()
         },
-        "dN/dS": dnds_table(study.background).dnds,
+        "dN/dS": dnds_table(study.background, study.recurrent).dnds,
         "hotspots in whole cohorts": study.hotspots.hotspot_genes,
         "3D clusters in whole cohorts": folded(study.background, made),
     }

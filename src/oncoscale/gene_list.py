@@ -5,7 +5,6 @@ from os import PathLike
 
 from oncoscale.analysis import Result
 from oncoscale.errors import InputError
-from oncoscale.gene_names import GeneNames
 from oncoscale.io.events import names_of
 from oncoscale.options import Names
 from oncoscale.study import Study
@@ -15,7 +14,7 @@ def listed_genes(study: Study, genes: Sequence[str], file: Names | None) -> list
     """The genes given one by one, and those of a list. A list may name genes that the cohort does not know."""
     if file is None:
         return list(genes)
-    names, listed = GeneNames(study.background.genes["gene"], study.reference), names_of(file)
+    names, listed = study.names_among(study.background.genes["gene"]), names_of(file)
     known = [gene for gene in map(names.get, listed) if gene]
     if not known:
         problem = f"names no gene of the cohort; it begins with {listed[0]!r}" if listed else "names no gene"

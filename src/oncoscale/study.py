@@ -147,7 +147,13 @@ class Study:
 
     @cached_property
     def _names(self) -> GeneNames:
-        return GeneNames(self.gene_features.names, self.reference)
+        return self.names_among(self.gene_features.names)
+
+    def names_among(self, known: Iterable[str]) -> GeneNames:
+        """Finds genes by the reference's names or, without any, by those that the atlas's cohorts use."""
+        if self.reference is not None and len(self.reference.names):
+            return GeneNames(known, self.reference)
+        return GeneNames(known, {name.upper(): own[0] for own in priors.known_synonyms() for name in own})
 
     @cached_property
     def background(self) -> Background:
@@ -173,9 +179,13 @@ class Study:
         return support
 
     @cached_property
+    def recurrent(self) -> list[str]:
+        """The genes whose repeated changes are beyond doubt no chance."""
+        return self.hotspots.hotspot_genes.filter(pl.col("q_alone") < MAX_Q / 10)["gene"].to_list()
+
+    @cached_property
     def genes(self) -> Result:
-        recurrent = self.hotspots.hotspot_genes.filter(pl.col("q_alone") < MAX_Q / 10)["gene"].to_list()
-        return self.step("genes", lambda: gene_table(self.background, self._evidence, recurrent))
+        return self.step("genes", lambda: gene_table(self.background, self._evidence, self.recurrent))
 
     @cached_property
     def hotspots(self) -> Result:
@@ -253,6 +263,11 @@ class Study:
         from oncoscale.mutations.steps import without_passengers
 
         cohort = without_passengers(self) if self.drivers_only else self.grouped
+        if self.drivers_only:
+            note = (
+                "Pairs, pathways and associations count a driver gene as mutated only by its likely drivers."
+            )
+            self.step("features", lambda: Result(notes=(note,)))
         return self.step("features", lambda: cohort_features(cohort, by=self.by))
 
     @cached_property

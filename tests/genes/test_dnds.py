@@ -4,8 +4,10 @@ import pytest
 from scipy.optimize import minimize_scalar
 from shared_data import shared, tcga
 
+from oncoscale import find_drivers, simulate_cohort
 from oncoscale.background.fit import fit_background
 from oncoscale.drivers.dnds import dnds, dnds_table
+from verification.exomes import genome
 
 
 def test_ratios_and_p_equal_those_of_dndscv():
@@ -67,3 +69,15 @@ def test_suppressors_and_oncogenes_of_a_real_cohort():
     assert row["NF1"]["truncating_low"] > 10
     assert row["EGFR"]["missense_low"] > 4
     assert row["TTN"]["missense_low"] < 1.2
+
+
+def test_mutations_that_related_tumours_share_are_no_selection():
+    cohort = simulate_cohort(scenario="related", neutral=True, genome=genome(1), seed=1).cohort()
+    assert find_drivers(cohort).dnds["q"].min() > 0.1
+
+
+def test_a_panel_without_silent_calls_has_ratios_of_one_and_no_depleted_gene_of_unknown_size():
+    cohort = simulate_cohort(scenario="panels", neutral=True, genome=genome(1), seed=1).cohort()
+    table = find_drivers(cohort).dnds
+    assert table["q"].min() > 0.1
+    assert table["missense"].mean() == pytest.approx(1, abs=0.1)

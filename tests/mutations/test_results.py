@@ -169,3 +169,43 @@ def test_sentences_equal_their_tables():
     )
     assert "in 2 of 3 gene sets: RAS (in 80% of tumours) and WNT (30%)." in said["Gene sets"]
     assert CAVEAT in said["Gene sets"]
+
+
+def test_informal_names_are_told_and_cost_the_other_genes_nothing():
+    found = oncoscale.find_driver_mutations(
+        oncoscale.read(calls_of(["HER2 S310F", "P53 R175H", "KRAS G12D"])), min_probability=0
+    )
+    assert found.driver_mutations.filter(gene="KRAS")["probability"].item() > 0.8
+    assert found.driver_mutations.filter(gene="HER2")["reason"].item() == "the atlas has no gene of this name"
+    assert "HER2, P53" in found.record["notes"]["mutations"][0]
+
+
+def test_a_gene_set_finds_its_genes_under_earlier_symbols():
+    old = oncoscale.read(calls_of(["MLL2 Q1000*", "FAM123B R358*", *neutral_changes(20)]))
+    sets = oncoscale.find_driver_mutations(old, gene_sets={"a": ["KMT2D"], "b": ["AMER1"]}).set_drivers
+    assert sets["samples"].to_list() == [1, 1]
+
+
+def test_a_gene_that_is_activated_by_splicing_is_no_suppressor():
+    calls = pl.DataFrame({"gene": ["MET", "APC"], "protein_change": ["X1010_splice", "R876*"], "sample": "T"})
+    rows = oncoscale.find_driver_mutations(oncoscale.read(calls)).driver_mutations
+    assert dict(rows["gene", "reason"].rows()) == {
+        "MET": "splice changes are selected in this gene",
+        "APC": "truncates a suppressor",
+    }
+
+
+def test_a_typed_change_that_is_not_understood_names_its_gene():
+    calls = pl.DataFrame({"gene": ["EGFR", "KRAS", "TP53"], "protein_change": ["ex19del", "G12D", "R175H"]})
+    assert any(
+        "dropped in EGFR" in note for note in oncoscale.read(calls.with_columns(sample=pl.lit("T"))).notes
+    )
+
+
+def test_a_tumour_with_only_a_passenger_is_not_drawn_as_unmutated():
+    response = {f"T{n:02}": [n % 3 / 10 - 5.0 * (n < 10)] for n in range(20)}
+    drugs = pl.DataFrame({"drug": ["against KRAS"], **response})
+    found = oncoscale.associate(cohort(), drugs=drugs, drivers_only=True)
+    assert "no likely driver" in found.drug_levels["feature"]
+    drawn = json.dumps(found.plot("drug_response", gene="KRAS").spec)
+    assert "No likely driver" in drawn and "Any likely driver" in drawn and "Not mutated" not in drawn

@@ -72,6 +72,7 @@ def test_a_pair_is_explained_by_the_first_thing_that_hides_it():
     assert [row["explained_by"] for row in rows] == ["cancer type", "groups", "hypermutation"]
     assert [row["ungrouped_q"] < 0.1 for row in rows] == [False, True, False]
     assert all(row["explained"] and row["q"] >= 0.1 for row in rows)
+    assert all((row["relation"] == "exclusive") == (row["odds_ratio"] < 1) for row in rows)
 
 
 @pytest.mark.parametrize(

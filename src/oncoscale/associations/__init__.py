@@ -82,6 +82,7 @@ def associate(
     Example: oncoscale associate cohort.maf.gz --expression rna.tsv --gene-sets sets.gmt -o out
     """
     from oncoscale.associations.analysis import find_associations
+    from oncoscale.associations.levels import of_likely_drivers
     from oncoscale.associations.steps import clusters_anew, read_outcomes, tested_features
     from oncoscale.gene_list import listed_genes
     from oncoscale.study import Study
@@ -100,7 +101,7 @@ def associate(
         min_samples=min_samples if outcomes.keys() & {"expression", "drugs"} else None,
     )
     chosen = bool(genes) or hotspots is not None or as_published
-    study.step(
+    found = study.step(
         "associations",
         lambda: find_associations(
             study.grouped,
@@ -119,4 +120,6 @@ def associate(
             **outcomes,
         ),
     )
+    if study.drivers_only:
+        study.step("associations", lambda: of_likely_drivers(found))
     return study.results()

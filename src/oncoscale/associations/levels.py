@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
+from oncoscale.analysis import Result
 from oncoscale.associations.align import Sheet
 from oncoscale.associations.design import PARTS, Design, feature_keys
-from oncoscale.associations.tables import DRUG_LEVELS, EXPRESSION_LEVELS
+from oncoscale.associations.tables import DRUG_LEVELS, EXPRESSION_LEVELS, NO_DRIVER, WILD_TYPE
 from oncoscale.defaults import MAX_Q, WHOLE_COHORT
 
 #: A gene's strongest targets, and drugs, that are summarised.
@@ -49,6 +50,13 @@ def _leading(wanted: pl.DataFrame, most: int) -> pl.DataFrame:
     return wanted.unique(maintain_order=True).filter(pl.int_range(pl.len()).over("group", "gene") < most)
 
 
+def of_likely_drivers(result: Result) -> Result:
+    """Where features count likely drivers alone, the samples without one may still be mutated."""
+    renamed = pl.col("feature").replace(WILD_TYPE, NO_DRIVER)
+    names = {EXPRESSION_LEVELS.name, DRUG_LEVELS.name} & result.tables.keys()
+    return result.replace(**{name: result.tables[name].with_columns(renamed) for name in names})
+
+
 def _levels(sheet: Sheet, design: Design, wanted: pl.DataFrame) -> pl.DataFrame:
     has, assayed, scopes = (
         design.having(sheet.tumours),
@@ -65,7 +73,7 @@ def _levels(sheet: Sheet, design: Design, wanted: pl.DataFrame) -> pl.DataFrame:
         wild = assayed[design.features.assay[rows[0]]] & ~has[rows].any(axis=0)
         order = np.argsort(values)
         order = order[scopes[group][order] & np.isfinite(values[order])]
-        for name, mask in zip([*names, "wild type"], [*has[rows], wild], strict=True):
+        for name, mask in zip([*names, WILD_TYPE], [*has[rows], wild], strict=True):
             if len(chosen := values[order[mask[order]]]) >= design.min_samples:
                 places = np.array([0.05, 0.25, 0.5, 0.75, 0.95]) * (len(chosen) - 1)
                 box = np.interp(places, np.arange(len(chosen)), chosen)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from oncoscale.associations.measures import SENSITIVE_SIGN
+from oncoscale.associations.tables import NO_DRIVER, WILD_TYPE
 from oncoscale.defaults import WHOLE_COHORT
 from oncoscale.plots.labels import point_labels
 from oncoscale.plots.parts import (
@@ -55,6 +56,7 @@ _STRICT, _LEVELS = 0.01, {"q < 0.01": "#332288", FOUND_LABEL: SKY, REST_LABEL: "
 _UP_OR_DOWN = {
     "expr": "datum.direction > 0 ? 'triangle-up' : datum.direction < 0 ? 'triangle-down' : 'circle'"
 }
+_WITHOUT = {WILD_TYPE: "Not mutated", NO_DRIVER: "No likely driver"}
 _LENGTHS = {"1 residue": 1, "2–10": 10, "11–50": 50, "51–200": 200, "over 200": 10**6}
 
 
@@ -68,12 +70,12 @@ def _only_within(group: str, asked: str | None) -> str:
     return f"This is {group_name(group)} alone, not the whole cohort." * (not asked and group != WHOLE_COHORT)
 
 
-def box_label(feature: str) -> str:
+def box_label(feature: str, *, drivers_only: bool = False) -> str:
     """A short name for a feature in a figure that is about its gene."""
-    if feature == "wild type":
-        return "Not mutated"
+    if feature in _WITHOUT:
+        return _WITHOUT[feature]
     if not (part := split_name(feature)[1]):
-        return "Any mutation"
+        return "Any likely driver" if drivers_only else "Any mutation"
     label = part_name(part)
     return label if label.lower().endswith("domain") else capital(label)
 
@@ -155,23 +157,16 @@ def _boxes(rows: pl.DataFrame, panel: str) -> Spec:
     """A panel of boxes, one for each feature, for each of the first values of a column. ``axis`` names the values."""
     shown = rows[panel].unique(maintain_order=True).head(_PANELS)
     rows = rows.filter(pl.col(panel).is_in(shown.implode()))
-    fill = (
-        pl.when(feature="wild type")
-        .then(pl.lit(GREY))
-        .when(FOUND)
-        .then(pl.lit(VERMILION))
-        .otherwise(pl.lit(SKY))
-    )
+    without, drivers_only = pl.col("feature").is_in(list(_WITHOUT)), NO_DRIVER in rows["feature"]
+    fill = pl.when(without).then(pl.lit(GREY)).when(FOUND).then(pl.lit(VERMILION)).otherwise(pl.lit(SKY))
     rows = rows.with_columns(
         fill=fill,
-        label=pl.Series(map(box_label, rows["feature"])),
+        label=pl.Series([box_label(name, drivers_only=drivers_only) for name in rows["feature"]]),
         note=pl.Series(
             [f"n = {n:,}" + f"\n{q_text(q)}" * (q is not None) for n, q in rows.select("samples", "q").rows()]
         ),
     )
-    labels = rows.sort(pl.col("feature") == "wild type", maintain_order=True)["label"].unique(
-        maintain_order=True
-    )
+    labels = rows.sort(without, maintain_order=True)["label"].unique(maintain_order=True)
     y = category("label", scale={"domain": labels.to_list()})
     text = {"type": "text", "align": "left", "fontSize": 10, "lineBreak": "\n", "lineHeight": 11, "dy": -5}
     panels: list[Spec] = []

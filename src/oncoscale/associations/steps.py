@@ -14,7 +14,6 @@ from oncoscale.associations.transfer import cluster_features, transfer_clusters
 from oncoscale.associations.validation import FindClusters
 from oncoscale.features import Features
 from oncoscale.features.events import commonest
-from oncoscale.gene_names import GeneNames
 from oncoscale.hotspots.find import cluster_residues, published_options
 from oncoscale.io.gene_sets import read_gene_sets
 from oncoscale.io.matrices import cluster_file, each_matrix, read_clusters, read_drugs, read_expression
@@ -80,7 +79,7 @@ def tested_features(
 
     ``min_samples`` is None where there is neither expression nor drug response, and so no use for further genes.
     """
-    names = GeneNames(study.background.genes["gene"], study.reference)
+    names = study.names_among(study.background.genes["gene"])
     genes = names.require(genes)
     if hotspots is not None:
         clusters = read_clusters(hotspots)

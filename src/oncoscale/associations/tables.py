@@ -97,13 +97,16 @@ EXPRESSION_BACKGROUND = Table(
     p=(REAL, "P-value of this gene."),
 )
 
+#: The samples without any of a gene's features.
+WILD_TYPE, NO_DRIVER = "wild type", "no likely driver"
+_LEVEL_OF = (TEXT, f"A feature of the gene, or `{WILD_TYPE}`; with `--drivers-only`, `{NO_DRIVER}`.")
 EXPRESSION_LEVELS = Table(
     "expression_levels",
     "Expression by cluster: the spread of a mutated gene's own expression and of its strongest targets.",
     group=_GROUP,
     gene=(TEXT, "The mutated gene."),
     target=(TEXT, "The gene whose expression is summarised."),
-    feature=(TEXT, "A feature of the gene, or `wild type`."),
+    feature=_LEVEL_OF,
     samples=(INT, "Tumours summarised."),
     **_BOX,
     q=(REAL, "The feature's `q` for this target in `expression_genes`, if it is listed."),
@@ -139,7 +142,7 @@ DRUG_LEVELS = Table(
     "Drug response by cluster: its spread for each gene's most strongly associated drugs.",
     gene=(TEXT, "The mutated gene."),
     drug=(TEXT, "The drug."),
-    feature=(TEXT, "A feature of the gene, or `wild type`."),
+    feature=_LEVEL_OF,
     samples=(INT, "Samples summarised."),
     **_BOX,
     q=(REAL, "The feature's `q` for this drug, if it was tested."),

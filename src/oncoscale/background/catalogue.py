@@ -23,6 +23,8 @@ RATE_VARIANCE = 0.4
 #: The prior weight of a gene that the prior lacks. Genes that thousands of exomes never showed to be mutated
 #: are mostly not coding, or hard to sequence.
 UNLISTED_WEIGHT = 0.3
+#: Genes are not the prior's if most mutated sites are in others. A short list may have this many more under odd names.
+STRAY_SITES = 50
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ def catalogue(
         match_prior(seen, prior, reference.names if reference else None), on="gene", how="left"
     )
     notes = []
-    if 2 * matched.filter(pl.col("entry").is_not_null())["sites"].sum() < seen["sites"].sum():
+    known_sites = matched.filter(pl.col("entry").is_not_null())["sites"].sum()
+    if seen["sites"].sum() > 2 * known_sites + (STRAY_SITES if known_sites else 0):
         notes.append(
             "Most genes are not among the human genes of the prior, so their lengths come from the mutations."
         )

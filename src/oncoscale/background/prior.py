@@ -59,6 +59,13 @@ def shipped_prior() -> pl.DataFrame:
     return prior_genes(pl.scan_parquet(read_prior(None)))
 
 
+@functools.cache
+def known_synonyms() -> list[list[str]]:
+    """The symbols of each gene that the atlas's cohorts have under several."""
+    names = shipped_prior()["names"]
+    return names.filter(names.list.len() > 1).to_list()
+
+
 def match_prior(
     genes: pl.DataFrame, prior: pl.DataFrame, aliases: pl.DataFrame | None = None
 ) -> pl.DataFrame:

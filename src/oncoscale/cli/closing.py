@@ -13,7 +13,7 @@ from oncoscale.results import REPORT, Results
 
 _INDENT = 14
 #: Where there is a report, it has the notes of the other steps.
-_ON_THE_COHORT = ["background", "atlas"]
+_ON_THE_COHORT = ["background", "atlas", "mutations", "features"]
 
 
 def closing(results: Results, folder: Path, *, report: bool) -> str:

@@ -15,7 +15,6 @@ from oncoscale.comparisons.tables import ATLAS_TYPES, THIS_COHORT, TUMOUR_BURDEN
 from oncoscale.comparisons.with_type import burden_odds, type_burdens, type_differences
 from oncoscale.defaults import WHOLE_COHORT
 from oncoscale.errors import InputError
-from oncoscale.gene_names import GeneNames
 from oncoscale.io.events import names_of
 from oncoscale.options import Names
 from oncoscale.rules.counting import MIN_SAMPLES
@@ -185,7 +184,7 @@ def _chosen(
 ) -> tuple[list[str], tuple[str, ...]]:
     """The listed genes; else all of a panel; else the drivers here and in the type. With notes."""
     if listed is not None:
-        names = GeneNames(genes["gene"], study.reference)
+        names = study.names_among(genes["gene"])
         given = names_of(listed)
         unknown = [gene for gene in given if not names.get(gene)]
         if len(unknown) == len(given):

@@ -65,9 +65,11 @@ def _among_types(results: RunData) -> Iterator[str]:
             for name, value in types.filter("compared")["type", "median"].rows()
         )
         below = (types["median"] < median).sum()
+        rank = {0: "no more than in any", len(types): "more than in any"}.get(
+            int(below), f"more than in {below}"
+        )
         yield (
-            f"The median tumour has {ratio_text(median)} mutations per megabase{theirs}, "
-            f"{f'more than in {below}' if below else 'no more than in any'} "
+            f"The median tumour has {ratio_text(median)} mutations per megabase{theirs}, {rank} "
             f"of the atlas's {counted(len(types), 'cancer type')}."
         )
         if table(results.tables, "samples")["panel"].count():

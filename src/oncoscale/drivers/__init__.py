@@ -55,7 +55,7 @@ def find_drivers(
     study = Study.of(cohort, as_published=as_published, **shared)
     if not as_published:
         study.rank()
-        study.step("dnds", lambda: dnds_table(study.background))
+        study.step("dnds", lambda: dnds_table(study.background, study.recurrent))
         return study.results()
     from oncoscale.characteristics.fit import regress_characteristics
 

@@ -1,5 +1,7 @@
 """dN/dS for each gene, by the likelihood of dNdScv (Martincorena et al. 2017)."""
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
@@ -7,7 +9,7 @@ from scipy.special import xlogy
 
 from oncoscale.analysis import Result
 from oncoscale.arrays import Floats
-from oncoscale.background.counts import FRAMESHIFT, count_table
+from oncoscale.background.counts import FRAMESHIFT, SILENT, count_table
 from oncoscale.background.model import Background
 from oncoscale.cohort.mutations import CLASSES
 from oncoscale.drivers.tables import DNDS
@@ -77,13 +79,21 @@ def _odds(count: Floats, against: Floats) -> tuple[Floats, Floats, Floats]:
     return count / against, low, high
 
 
-def dnds_table(background: Background) -> Result:
-    """dN/dS of every gene tested, against the background's expectations."""
+def dnds_table(background: Background, recurrent: Collection[str] = ()) -> Result:
+    """dN/dS of every gene tested, against the background's expectations.
+
+    Repeats of one change count in full only in the ``recurrent`` genes: elsewhere a shared origin is as likely.
+    """
     genes, mutations = background.genes, background.mutations
-    # The mutation by which alone a gene is known to exist says nothing of its rate. Repeats all count.
-    counted = mutations["independent"] | (mutations["repeated"] & ~mutations["redundant"])
+    whole = genes["gene"].is_in(list(recurrent)).gather(mutations["row"]) & ~mutations["redundant"]
+    counted = mutations["independent"] | (mutations["repeated"] & whole)
     observed = count_table(mutations, len(genes), counted.to_numpy())[:, :FRAMESHIFT]
     expected = genes.select(f"expected_{name}" for name in CLASSES[:FRAMESHIFT]).to_numpy()
-    table = dnds(observed, expected, genes["shape"].to_numpy())
+    # A file without silent calls leaves the rate at its prior's mode. One call moves that to the mean.
+    observed[expected[:, SILENT] == 0, SILENT] = 1
+    shape = genes.select(pl.min_horizontal("shape", "missense_shape")).to_series()
+    table = dnds(observed, expected, shape.to_numpy())
+    # Such a gamma has no mode, and the likelihood then takes any low count for negative selection.
+    table = table.with_columns(p=pl.when(shape > 1).then("p").otherwise(1.0))
     table = table.with_columns(genes["gene"], q=benjamini_hochberg(table["p"].to_numpy()))
     return Result(dnds=DNDS(table.sort("p", "gene")))

@@ -6,7 +6,7 @@ import polars as pl
 
 from oncoscale.cohort import MUTATION_SCHEMA
 from oncoscale.cohort.codes import WORD, distinct
-from oncoscale.cohort.ledger import LOUD_SHARE, NO_CLASS, NO_GENE, Ledger
+from oncoscale.cohort.ledger import LOUD_SHARE, NO_CLASS, NO_GENE, Ledger, some
 from oncoscale.errors import NotAnnotatedError
 from oncoscale.reference.model import NO_SEQUENCE, Reference
 
@@ -30,6 +30,10 @@ def annotated(rows: pl.DataFrame, reference: Reference | None, ledger: Ledger) -
         )
     # An annotated file's few other rows are not worth a refusal, were the reference of another build.
     open_ &= located
+    if typed := distinct(rows.select(gene.filter(effect.is_null() & pl.col("pos").is_null())).to_series()):
+        ledger.notes.append(
+            f"Rows were dropped in {some(typed)}, as they show no class: write each change in full, as in E746_A750del."
+        )
     rows = ledger.drop(rows, {NO_GENE: gene.is_null() & ~open_, NO_CLASS: effect.is_null() & ~open_})
     if reference is None:
         return rows

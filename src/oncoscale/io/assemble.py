@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from oncoscale.background.prior import known_synonyms
 from oncoscale.cohort import SAMPLE_SCHEMA, Cohort
 from oncoscale.cohort.codes import WORD, distinct, recode
 from oncoscale.cohort.duplicates import Calls, each_once, one_annotation
@@ -174,7 +175,7 @@ class _Reading:
         self.reference = reference
         self.names = current_symbols(reference)
         ids = rows.select("entrez", "gene_id")
-        rows, self.renames = unify_genes(rows, self.names, assays.known_synonyms(), ledger)
+        rows, self.renames = unify_genes(rows, self.names, known_synonyms(), ledger)
         self.ids = ids.with_columns(rows["gene"])
         self.screens = assays.screened(rows)
         proteins = (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from oncoscale.background.prior import shipped_prior
+from oncoscale.background.prior import known_synonyms
 from oncoscale.cohort.codes import WORD, distinct, recode
 from oncoscale.cohort.ledger import Ledger, some
 from oncoscale.errors import InputError
@@ -102,13 +102,6 @@ def find_panels(
     lists = {name: frozenset(renames.get(gene, gene) for gene in genes) for name, genes in lists.items()}
     lists = _as_mutated(lists, known()) if lists else lists
     return _assign(samples, lists, list(given)), lists
-
-
-@functools.cache
-def known_synonyms() -> list[list[str]]:
-    """The symbols of each gene that the atlas's cohorts have under several."""
-    names = shipped_prior()["names"]
-    return names.filter(names.list.len() > 1).to_list()
 
 
 def _as_mutated(lists: Panels, mutated: frozenset[str]) -> Panels:

@@ -127,6 +127,11 @@ class Places:
             USUAL_CLASSES + excess * ATLAS_WEIGHT / (ATLAS_WEIGHT + excess @ IN_CHANNEL)[:, CHANNEL]
         )
 
+    @property
+    def spliced(self) -> Floats:
+        """Each gene's share of splice changes among its truncating drivers in the atlas."""
+        return self.classes[:, SPLICE] / (self.classes @ IN_CHANNEL)[:, CHANNEL[SPLICE]]
+
     def around(self, values: Floats) -> Floats:
         """For each mutation, sums over other tumours' of its gene and class: at its residue, and within `REACHES`."""
         return np.maximum(self.windows(values) - self.own_windows(values), 0) * self.placed

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from oncoscale.arrays import Floats, Ints
-from oncoscale.atlas.likeness import DRIVER_SHARE, driver_posterior
+from oncoscale.atlas.likeness import BETA_SHAPE, DRIVER_SHARE, driver_posterior
 from oncoscale.atlas.support import Support
 from oncoscale.background.model import Background
 from oncoscale.cohort import Cohort
@@ -33,6 +33,8 @@ ESTABLISHED = 0.9
 ROUNDS = 6
 #: The shares of the tested genes that can be drivers, and the standard deviation of the log about `DRIVER_SHARE`.
 DRIVER_SHARES, SHARE_SD = np.geomspace(1e-5, 0.5, 16), 2
+#: The share is fitted to the p-values below this.
+TELLING_P = 1e-4
 
 _SHOWN = ("tumour", "sample", "gene", "effect", "residue", "protein_change")
 SCHEMA = {"probability": pl.Float64, "gene_probability": pl.Float64, "reason": pl.String}
@@ -91,7 +93,8 @@ def mutation_probabilities(
         probability=probability.round(4),
         gene_probability=drives[index],
         established=((prior.frequency[:, 0] < 1) | (found >= ESTABLISHED))[index],
-        suppressor=(by_share @ SUPPRESSOR > drives / 2)[index],
+        # Skipping an exon can activate a protein, so a gene whose truncating drivers mostly splice is none.
+        suppressor=((by_share @ SUPPRESSOR > drives / 2) & (places.spliced < 0.5))[index],
         truncating_share=(by_share @ SHARES / np.maximum(drives, 1e-300))[index],
         others=places.around(np.ones(len(mutations)))[0].round().astype(np.int64),
         **density._asdict(),
@@ -125,11 +128,13 @@ def _found(p: Floats) -> Floats:
     """Each gene's posterior of being a driver, summed over the drivers' share of the genes.
 
     That share is large on a panel. Without selection it is near 0, so the least of many p-values then means little.
+    Of a p-value above `TELLING_P` it uses only that: few mutations give far more large ones than a uniform would.
     """
-    even, shares = driver_posterior(p, 0.5), DRIVER_SHARES[:, None]
-    driver, either = shares * even, shares * even + (1 - shares) * (1 - even)
-    fit = np.log(either).sum(axis=1) - (np.log(DRIVER_SHARES / DRIVER_SHARE) / SHARE_SD) ** 2 / 2
-    return normalised(relative(fit)) @ (driver / either)
+    shares, small = DRIVER_SHARES[:, None], np.maximum(p[p < TELLING_P], 1e-100)
+    fit = np.log1p(shares * (BETA_SHAPE * small ** (BETA_SHAPE - 1) - 1)).sum(axis=1)
+    fit += (len(p) - len(small)) * np.log1p(-DRIVER_SHARES * TELLING_P**BETA_SHAPE)
+    fit -= (np.log(DRIVER_SHARES / DRIVER_SHARE) / SHARE_SD) ** 2 / 2
+    return normalised(relative(fit)) @ driver_posterior(p, shares)
 
 
 def _mutations(background: Background, genes: pl.DataFrame, support: Support | None) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import polars as pl
 from oncoscale.mutations.grid import FRAMESHIFT, NONSENSE, SPLICE
 from oncoscale.mutations.settings import LIKELY
 
-UNSELECTED = "no sign of selection in this gene"
+UNSELECTED, UNKNOWN = "no sign of selection in this gene", "the atlas has no gene of this name"
 #: A gene is lost by truncation if this share of its drivers truncate it.
 MOSTLY = 0.75
 

@@ -81,7 +81,10 @@ def _calls(tables: Tables, figure: str, options: dict[str, Any]) -> list[tuple[s
         for key, value in options.items()
     }
     if "genes" in given:
-        given["genes"] = GeneNames(table(tables, "proteins")["gene"]).spelt(given["genes"])
+        aliases = {
+            alias.upper(): gene for alias, gene in table(tables, "gene_aliases")["alias", "gene"].rows()
+        }
+        given["genes"] = GeneNames(table(tables, "proteins")["gene"], aliases).spelt(given["genes"])
     each = [given]
     if "genes" in given and "gene" in options_of(figure):
         genes = given.pop("genes")

@@ -106,7 +106,10 @@ def _empty(name: str) -> pl.DataFrame:
 def needed(tables: Tables, name: str, **equal: str | int | None) -> pl.DataFrame:
     """The rows of a table that have the given values (None: any). There must be some."""
     if name not in tables:
-        raise MissingTable(f"this figure needs the table {name}, which these results lack")
+        raise MissingTable(
+            f"this figure needs the table {name}, which these results lack: the manual's page on figures names the "
+            "command and options that write it"
+        )
     chosen = {column: value for column, value in equal.items() if value is not None}
     if (rows := table(tables, name, **chosen)).is_empty():
         which = "".join(f" for {column} {value}" for column, value in chosen.items())

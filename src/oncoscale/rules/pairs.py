@@ -71,6 +71,7 @@ def find_pairs(features: Features, *, gene: str | None = None, design: Design | 
     if types.any():
         coarser["cancer type"] = run(OverlapTest(features, strata=design.with_classes(0 * types), rough=True))
     explains = {name: is_explained(excess, q, other.excess, other.q) for name, other in coarser.items()}
+    apparent = [excess, *(other.excess for other in coarser.values())]
     if design.classes is not None:
         # Burden stands in for these classes, so here it is ignored both with them and without.
         plain = run(OverlapTest(features, strata=types, burden=False, rough=True))
@@ -79,10 +80,12 @@ def find_pairs(features: Features, *, gene: str | None = None, design: Design | 
             classed = OverlapTest(features, strata=design.with_classes(types), burden=False, rough=True)
             within[rows] = classed.pairs(a[rows], b[rows]).excess
         explains["hypermutation"] = is_explained(within, q, plain.excess, plain.q)
+        apparent.append(plain.excess)
     reason = np.array([np.zeros(len(a), bool), *explains.values()]).argmax(axis=0)
 
     odds_ratio = (counts[:, 0] + 0.5) * (counts[:, 3] + 0.5) / ((counts[:, 1] + 0.5) * (counts[:, 2] + 0.5))
-    names, exclusive = features.table["feature"], np.where(excess == 0, odds_ratio < 1, excess < 0)
+    side = np.choose(reason, apparent)
+    names, exclusive = features.table["feature"], np.where(side == 0, odds_ratio < 1, side < 0)
     columns = {
         "a": names.gather(a),
         "b": names.gather(b),

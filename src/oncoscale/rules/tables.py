@@ -12,7 +12,11 @@ PAIRS = Table(
     "Every pair of features tested for mutual exclusivity and co-occurrence, with burden held equal.",
     a=(TEXT, "One feature."),
     b=(TEXT, "The other."),
-    relation=(TEXT, "`exclusive` if they share fewer tumours than expected, else `co-occurring`."),
+    relation=(
+        TEXT,
+        "`exclusive` if they share fewer tumours than expected, else `co-occurring`. Of an explained pair, the "
+        "relation that is explained.",
+    ),
     both=(INT, "Tumours with both. The four counts are of tumours assayed for both."),
     a_only=(INT, "Tumours with only a."),
     b_only=(INT, "Tumours with only b."),

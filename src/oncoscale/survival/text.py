@@ -65,7 +65,7 @@ def _of_endpoint(rows: pl.DataFrame, name: str, size: Row | None) -> Iterator[st
         yield say("{} is {}{}.", capital(name), Markup(", and ").join(clauses), others)
         repeats = count - len(worth_naming.filter(FOUND))
         yield (
-            f"In all, {count:,} of {counted(len(rows), 'alteration')} tested {'goes' if count == 1 else 'go'} with it"
+            f"In all, {count:,} of {counted(len(rows), 'feature')} tested {'goes' if count == 1 else 'go'} with it"
             f"{among} at {FOUND_LABEL}, {adjusted}"
             + f"; {repeats:,} of them {'shares' if repeats == 1 else 'share'} a gene with another"
             * bool(repeats)
