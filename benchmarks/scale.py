@@ -26,5 +26,6 @@ def rows():
             record = json.loads((folder / "out/run.json").read_text())
             steps = ", ".join(f"{step} {took:.0f} s" for step, took in record["seconds"].items() if took >= 1)
             job = f"`run`, {tumours:,} {kind}, {record['mutations'] / 1e6:.1f} million rows ({steps})"
-            peer = released(2, *ONCOSCALE, "run", *inputs, "-o", folder / "old", "-q") if FULL else {}
+            times = 1 + (tumours == COHORTS[0][1])  # the first compiles
+            peer = released(times, *ONCOSCALE, "run", *inputs, "-o", folder / "old", "-q") if FULL else {}
             yield Row(job, *measured, **peer, floor=floor(inputs[0]), target=target)

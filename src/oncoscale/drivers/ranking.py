@@ -92,7 +92,7 @@ def rank_drivers(
         length="protein_length",
         assayed=pl.max_horizontal("assayed_all", "samples"),
         role=_roles(table, support),
-        evidence=_evidence(),
+        evidence=_evidence(table),
     ).sort("p", "samples", "gene", descending=[False, True, False])
     rarest = _rarest_driver(background)
     reach = (
@@ -152,14 +152,13 @@ def _roles(table: pl.DataFrame, support: Support | None) -> pl.Series:
     return pl.repeat("unclear", len(table), eager=True).scatter(called.arg_true(), roles(drivers, elsewhere))
 
 
-def _evidence() -> pl.Expr:
-    listed = pl.concat_list(
-        pl.struct(p=pl.col(column).fill_null(1), word=pl.lit(word)) for column, word in EVIDENCE.items()
-    )
-    strong = pl.sum_horizontal(pl.col(*EVIDENCE) < LISTED)
-    # A driver that is called on several weak signs still names the best.
-    shown = pl.max_horizontal(strong, pl.col("q") < MAX_Q)
-    return listed.list.eval(pl.element().sort().struct.field("word")).list.head(shown).list.join(";")
+def _evidence(table: pl.DataFrame) -> pl.Series:
+    """Each gene's strong kinds of evidence. A driver that is called on several weak ones still names the best."""
+    p, words = table.select(pl.col(*EVIDENCE).fill_null(1)).to_numpy(), np.array(list(EVIDENCE.values()))
+    shown = np.maximum((p < LISTED).sum(axis=1), (table["q"] < MAX_Q).to_numpy())
+    rows = np.flatnonzero(shown)
+    listed = [";".join(words[np.lexsort((words, p[row]))[: shown[row]]]) for row in rows]
+    return pl.repeat("", len(table), eager=True).scatter(rows, pl.Series(listed, dtype=pl.String))
 
 
 def _with_frequency(table: pl.DataFrame) -> pl.DataFrame:
