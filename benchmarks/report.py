@@ -28,8 +28,8 @@ def use(page, file):
 
 
 def follow(page):
-    page.locator(".findings dd a").first.click()
-    page.wait_for_selector("dialog > [aria-busy=false]")
+    page.locator("#findings .lead a").first.click()
+    page.wait_for_selector("#view[aria-busy=false]:not([hidden])")
 
 
 def cohort_rows(browser, name, files, target, folder):

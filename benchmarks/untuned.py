@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import DATA, ONCOSCALE, Row, command, floor
+from benchmarks.harness import DATA, ONCOSCALE, Row, command, floor, released
 
 BRCA = DATA / "cohorts/tcga/BRCA.maf.gz"
 
@@ -58,7 +58,8 @@ def rows():
         groups.write_csv(folder / "groups.tsv", separator="\t")
         by = ("--clinical", folder / "groups.tsv", "--by", "site")
         job = f"`run --by`, 300 groups of {len(groups):,} tumours in all"
-        yield Row(job, *command(*ONCOSCALE, "run", *cohorts, *by, *out), floor=floor(*cohorts))
+        peer = released(1, *ONCOSCALE, "run", *cohorts, *by, "-o", folder / "old", "-q")
+        yield Row(job, *command(*ONCOSCALE, "run", *cohorts, *by, *out), **peer, floor=floor(*cohorts))
 
         inputs = write_expression(folder, tumours[:500])
         measured = command(*ONCOSCALE, "associate", BRCA, *inputs, *out)

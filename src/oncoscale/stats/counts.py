@@ -9,8 +9,10 @@ from oncoscale.arrays import Floats
 
 def upper_tail(count: ArrayLike, mean: ArrayLike, shape: ArrayLike) -> Floats:
     """P(N >= count) for a negative binomial N."""
-    n, mu = np.asarray(count, float), np.asarray(mean, float)
-    return np.where(n > 0, betainc(np.maximum(n, 1e-9), shape, mu / (mu + shape)), 1.0)
+    n, mu, theta = np.broadcast_arrays(*(np.asarray(each, float) for each in (count, mean, shape)))
+    p, some = np.ones(n.shape), n > 0  # most genes of a small cohort have no count
+    p[some] = betainc(n[some], theta[some], (mu / (mu + theta))[some])
+    return p
 
 
 def log_likelihood(count: Floats, mean: Floats, shape: float) -> Floats:
