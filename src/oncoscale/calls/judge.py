@@ -88,11 +88,9 @@ def _units(cohort: Cohort, unit: pl.Series) -> list[pl.DataFrame]:
 
 
 def _kept(mutations: pl.DataFrame, somatic: Mask, consume: bool) -> pl.DataFrame:
-    table, kept, columns = mutations if consume else mutations.clone(), pl.Series(somatic), []
-    for name in table.columns:
-        columns.append(table.select(name).filter(kept))
-        table.drop_in_place(name)
-    return pl.concat(columns, how="horizontal")
+    """Column by column, each in one piece: polars copies all of a table whose columns are cut differently."""
+    table, kept = mutations if consume else mutations.clone(), pl.Series(somatic)
+    return pl.DataFrame([table.drop_in_place(name).filter(kept).rechunk() for name in table.columns])
 
 
 @functools.cache
