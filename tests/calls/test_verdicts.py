@@ -131,6 +131,19 @@ def test_groups_and_row_order_change_no_verdict():
     )
 
 
+def test_the_size_of_the_blocks_changes_no_verdict(monkeypatch):
+    cohort, _ = plant_calls(neutral(), ["paralogues", "recurrent errors", "germline"])
+    whole, fits = judge_calls(cohort), []
+    monkeypatch.setattr("oncoscale.calls.mixture._BLOCK", 20)
+    monkeypatch.setattr("oncoscale.calls.mixture._SINGLES_BLOCK", 1000)
+    monkeypatch.setattr("oncoscale.calls.judge.fit_mixture", lambda c: fits.extend(fit_mixture(c)) or fits)
+    parted = judge_calls(cohort)
+    singles = [fit.changes.carriers.max() == 1 for fit in fits]
+    assert min(singles.count(True), singles.count(False)) > 2
+    assert_frame_equal(whole.set_aside, parted.set_aside)
+    assert_frame_equal(whole.mutations, parted.mutations)
+
+
 def test_a_clinical_column_can_name_the_batches():
     cohort, errors = plant_calls(neutral(), ["centre errors"])
     centres = cohort.mutations.select("sample", "center").unique()

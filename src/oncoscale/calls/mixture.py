@@ -7,12 +7,13 @@ The manual's page on calls gives each factor.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
 
-from oncoscale.arrays import Floats, Ints, run_starts, sums
+from oncoscale.arrays import Floats, Ints, Mask, run_starts, sums
 from oncoscale.calls import priors
 from oncoscale.calls.changes import EFFECTS, KINDS, SUBSTITUTIONS, Changes, Chosen
 from oncoscale.calls.priors import ARTEFACT, FREE, MUTABLE, PASSENGER, PRIOR_CHANGES, SELECTED
@@ -23,8 +24,8 @@ from oncoscale.stats.combine import SMALLEST
 #: The rounds of one fit, and the most fits. If recurrent errors are more than the last share of a source's calls, its
 #: single calls are judged too, and it is fitted again with the errors taken out of what is usual for each tumour.
 ROUNDS, FITS, NOISY = 8, 3, 0.005
-#: About how many recurrent changes are worked on at once, so that their tables stay in the processor's cache.
-_BLOCK = 20_000
+#: About how many recurrent changes, and single ones, are worked on at once, so that their tables stay small.
+_BLOCK, _SINGLES_BLOCK = 20_000, 50_000
 
 #: Selection states x `EFFECTS`, and proneness states x free origins. The first state of each is the ordinary one.
 _SELECTED = np.pad(priors.DRIVERS + priors.OTHER_SELECTED, ((1, 0), (1, 0)))
@@ -70,10 +71,10 @@ class Fit:
 def fit_mixture(changes: Changes) -> list[Fit]:
     """Fit the shares of the origins, and what each is like, to one source.
 
-    Gives the recurrent changes in blocks of genes and then, if the source is noisy, the single ones.
+    Gives the recurrent changes and then, if the source is noisy, the single ones, in blocks of genes.
     """
     model, fixed, wrong = _Model(changes), FixedSigns(changes), None
-    singles, of_singles = None, {}
+    singles: list[_Signed] = []
     local_map(methodcaller("read", fixed), model.blocks)
     for _ in range(FITS):
         fitted = TumourSigns(changes, wrong)
@@ -81,18 +82,24 @@ def fit_mixture(changes: Changes) -> list[Fit]:
         fits = model.fit()
         if not model.noisy:
             break
-        if singles is None:
-            singles = changes.take(np.flatnonzero(changes.carriers == 1))
-            of_singles = _ratios(fixed, singles)
-        fits.append(model.of_singles(singles, of_singles | _ratios(fitted, singles)))
+        if not singles:
+            parts = _by_genes(changes, changes.carriers == 1, _SINGLES_BLOCK)
+            singles = local_map(lambda places: _Signed(changes.take(places)), parts)
+            local_map(methodcaller("read", fixed), singles)
+        local_map(methodcaller("read", fitted), singles)
+        fits += model.of_singles(singles)
         wrong = np.empty(len(changes.change))
         for fit in fits:
             wrong[fit.changes.rows] = fit.posterior[ARTEFACT:].sum(axis=0)[fit.changes.change]
     return fits
 
 
-def _ratios(evidence: FixedSigns | TumourSigns, changes: Chosen) -> dict[str, Floats]:
-    return {name: np.exp(table) for name, table in evidence.ratios(changes).items()}
+def _by_genes(changes: Changes, chosen: Mask, size: int) -> list[Ints]:
+    """The numbers of the chosen changes, in blocks of whole genes of about this size."""
+    places = np.flatnonzero(chosen)
+    genes = changes.gene[places]
+    cuts = np.unique(np.searchsorted(genes, genes[size::size]))
+    return np.split(places, cuts[cuts > 0])
 
 
 def _selected_law(k: Ints | int, effect: Ints | slice) -> Floats:
@@ -136,12 +143,23 @@ class _Totals(NamedTuple):
     errors: Floats
 
 
-class _Block:
+class _Signed:
+    """The changes of some genes, with the likelihood ``ratios`` of the signs that have been read."""
+
+    def __init__(self, changes: Chosen) -> None:
+        self.changes = changes
+        self.ratios: dict[str, Floats] = {}
+
+    def read(self, evidence: FixedSigns | TumourSigns) -> None:
+        self.ratios |= {name: np.exp(table) for name, table in evidence.ratios(self.changes).items()}
+
+
+class _Block(_Signed):
     """The recurrent changes of some genes, and the state of their fit. Changes are each table's last axis."""
 
     def __init__(self, changes: Chosen) -> None:
-        self.changes, self.k, self.kind = changes, changes.carriers, changes.kind
-        self.ratios: dict[str, Floats] = {}
+        super().__init__(changes)
+        self.k, self.kind = changes.carriers, changes.kind
         self.starts = run_starts(changes.gene)
         self.genes, self.sizes = changes.gene[self.starts], np.diff(self.starts, append=len(self.k))
         gene = np.arange(len(self.genes)).repeat(self.sizes)
@@ -152,9 +170,6 @@ class _Block:
         self.posterior = np.outer(np.arange(5) != SELECTED, np.full(len(self.k), 1 / 4))
         self.states = np.zeros((len(self.genes), len(_SELECTED), len(_PRONE)))
         self._add_up(steep / steep.sum(axis=0), self.posterior[FREE] / 2)
-
-    def read(self, evidence: FixedSigns | TumourSigns) -> None:
-        self.ratios |= _ratios(evidence, self.changes)
 
     def _add_up(self, by_law: Floats, anywhere: Floats) -> None:
         """Take the `_Totals`, and each gene's own part of their ``kinds`` and ``laws``."""
@@ -221,6 +236,19 @@ class _Block:
         }
 
 
+class _Singles(NamedTuple):
+    """A block of changes with one carrier, and origins x changes: how ``like`` each origin they are.
+
+    ``prone`` are the changes in genes that are prone to artefacts. ``before`` is their odds of being one without
+    their signs, over the source's ratio of errors with one carrier to those with two.
+    """
+
+    block: _Signed
+    like: Floats
+    prone: Ints
+    before: Floats
+
+
 def _own_level(before: Floats, after: Floats, gene: Ints) -> Floats:
     """For each single call, the factor by which its gene has more errors than its state says.
 
@@ -239,12 +267,8 @@ class _Model:
 
     def __init__(self, changes: Changes) -> None:
         self.changes, size = changes, len(changes.gene)
-        repeated = np.flatnonzero(changes.carriers > 1)
-        genes = changes.gene[repeated]
-        cuts = np.unique(np.searchsorted(genes, genes[_BLOCK::_BLOCK]))
-        self.blocks = local_map(
-            lambda places: _Block(changes.take(places)), np.split(repeated, cuts[cuts > 0])
-        )
+        parts = _by_genes(changes, changes.carriers > 1, _BLOCK)
+        self.blocks = local_map(lambda places: _Block(changes.take(places)), parts)
         cells = (changes.gene * len(EFFECTS) + changes.effect)[changes.carriers == 1]
         self.singles = np.bincount(cells, minlength=(changes.gene[-1] + 1) * len(EFFECTS)).reshape(
             -1, len(EFFECTS)
@@ -277,18 +301,16 @@ class _Model:
         self.states = np.concatenate([block.states for block in self.blocks])
         _, wrong, self.twice = self._totals().errors
         self.noisy = wrong.sum() > NOISY * len(self.changes.change)
-        return [self._fit(block.changes, block.posterior, block.ratios) for block in self.blocks]
-
-    def of_singles(self, changes: Chosen, ratios: dict[str, Floats]) -> Fit:
-        return self._fit(changes, self._singles(changes, ratios), ratios)
-
-    def _fit(self, changes: Chosen, posterior: Floats, ratios: dict[str, Floats]) -> Fit:
-        genes = np.zeros((2, len(self.singles)))
-        genes[:, self.genes] = (
+        self.of_genes = np.zeros((2, len(self.singles)))
+        self.of_genes[:, self.genes] = (
             self.states.sum(axis=1) @ _PRONE_TO_ARTEFACTS,
             self.states[:, 1:].sum(axis=(1, 2)),
         )
-        prone, driver = genes[:, changes.gene]
+        return [self._fit(block, block.posterior) for block in self.blocks]
+
+    def _fit(self, block: _Signed, posterior: Floats) -> Fit:
+        changes, ratios = block.changes, block.ratios
+        prone, driver = self.of_genes[:, changes.gene]
         again = self.again(changes)
         fewer = np.log1p(posterior[FREE].sum(axis=0) / posterior[PASSENGER]) / -np.log(again)
         chance = 1 + _bounded(changes.carriers - 1, again) - fewer
@@ -357,29 +379,42 @@ class _Model:
         odds[:, 0] = 1
         return np.log(drivers[:, None] * odds[:, None, :])
 
-    def _singles(self, changes: Chosen, ratios: dict[str, Floats]) -> Floats:
-        """The posterior of the origin of each change with one carrier, and how many of them are errors."""
+    def of_singles(self, blocks: list[_Signed]) -> list[Fit]:
+        """Judge the changes with one carrier, and fit how many of them are errors."""
         somatic, free_shares = self.shares()
         states = np.zeros((len(self.singles), len(_SELECTED), len(_PRONE)))
         states[:, 0, 0], states[self.genes] = 1, self.states
-        gene, kind, by_driver = changes.gene, changes.kind, states @ somatic
-        factors = self.signs(ratios)
-        like = np.empty((len(self.blocks[0].posterior), len(gene)))
-        like[PASSENGER] = (by_driver @ self.neutral)[gene] * (1 - self.again(changes))
-        like[SELECTED] = (by_driver @ self.once_selected)[gene, changes.effect] * self.unusual[kind]
-        like[FREE] = (states.sum(axis=1) @ free_shares * self.once).T[:, gene]
-        prone = np.flatnonzero((states.sum(axis=1) @ _PRONE_TO_ARTEFACTS > 0.5)[gene])
-        before = like[ARTEFACT, prone] / like[:ARTEFACT, prone].sum(axis=0) / self.singles_ratio[1]
-        like[FREE] *= self.kind_ratio[:, kind]
-        for factor in factors.values():
-            like[SELECTED:] *= factor
+        by_driver, free = states @ somatic, (states.sum(axis=1) @ free_shares * self.once).T
+        shares = by_driver @ self.neutral, by_driver @ self.once_selected, free
+        singles = local_map(partial(self._singles, *shares), blocks)
         twice = self.twice + self.expected
         for _ in range(FITS):
-            ratio = np.clip(like[ARTEFACT:] @ (1 / like.sum(axis=0)) / twice, SMALLEST, priors.MOST_SINGLES)
-            like[ARTEFACT:] *= (ratio / self.singles_ratio[1:])[:, None]
+            errors = sum(each.like[ARTEFACT:] @ (1 / each.like.sum(axis=0)) for each in singles)
+            ratio = np.clip(errors / twice, SMALLEST, priors.MOST_SINGLES)
+            for each in singles:
+                each.like[ARTEFACT:] *= (ratio / self.singles_ratio[1:])[:, None]
             self.singles_ratio[1:] = ratio
+        return local_map(self._judged, singles)
+
+    def _singles(self, passenger: Floats, selected: Floats, free: Floats, block: _Signed) -> _Singles:
+        """From each gene's shares of the origins among its changes with one carrier."""
+        changes, gene, kind = block.changes, block.changes.gene, block.changes.kind
+        like = np.empty((len(self.blocks[0].posterior), len(gene)))
+        like[PASSENGER] = passenger[gene] * (1 - self.again(changes))
+        like[SELECTED] = selected[gene, changes.effect] * self.unusual[kind]
+        like[FREE] = free[:, gene]
+        prone = np.flatnonzero(self.of_genes[0, gene] > 0.5)
+        before = like[ARTEFACT, prone] / like[:ARTEFACT, prone].sum(axis=0) / self.singles_ratio[1]
+        like[FREE] *= self.kind_ratio[:, kind]
+        for factor in self.signs(block.ratios).values():
+            like[SELECTED:] *= factor
+        return _Singles(block, like, prone, before)
+
+    def _judged(self, singles: _Singles) -> Fit:
+        block, like, prone, before = singles
+        gene, kind = block.changes.gene[prone], block.changes.kind[prone]
         # In a prone gene, errors that do not recur follow the kinds of the others only half of the time.
-        like[ARTEFACT, prone] *= (1 + 1 / self.kind_ratio[ARTEFACT - MUTABLE, kind[prone]]) / 2
+        like[ARTEFACT, prone] *= (1 + 1 / self.kind_ratio[ARTEFACT - MUTABLE, kind]) / 2
         after = like[ARTEFACT, prone] / like[:ARTEFACT, prone].sum(axis=0)
-        like[ARTEFACT, prone] *= _own_level(before * self.singles_ratio[1], after, gene[prone])
-        return like / like.sum(axis=0)
+        like[ARTEFACT, prone] *= _own_level(before * self.singles_ratio[1], after, gene)
+        return self._fit(block, np.divide(like, like.sum(axis=0), out=like))
