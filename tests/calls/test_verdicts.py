@@ -54,6 +54,30 @@ def test_the_calls_of_true_drivers_stay_and_count():
     assert calls.mutations.filter(true)["redundant"].mean() < 0.01
 
 
+@pytest.mark.parametrize("tumours", [2000, 3000, 5000])
+def test_a_suppressor_that_is_crowded_with_true_calls_keeps_them(tumours):
+    cohort = simulate_cohort(tumours, scenario="panels", genome=genome()).cohort()
+    assert judge_calls(cohort).set_aside.is_empty()
+
+
+def test_a_hotspot_stays_among_thousands_of_its_gene_s_passengers():
+    rng, passengers, carriers = np.random.default_rng(0), 4000, 400
+    gene = np.append(np.arange(10).repeat(passengers), np.arange(4).repeat(carriers))
+    hot = np.arange(len(gene)) >= 10 * passengers
+    residue = np.where(hot, 100, rng.integers(1, 30_000, len(gene)))
+    calls = {
+        "gene": np.char.add("G", gene.astype(str)),
+        "sample": np.char.add("T", rng.integers(5000, size=len(gene)).astype(str)),
+        "effect": np.where(hot | (rng.random(len(gene)) < 0.92), "missense", "nonsense"),
+        "residue": residue,
+        "pos": 100_000 * gene + 3 * residue,
+        "alt": rng.choice(list("AGT"), len(gene)),
+    }
+    judged = judge_calls(read(pl.DataFrame(calls).with_columns(chrom=1, ref=pl.lit("C"))))
+    assert judged.set_aside.is_empty()
+    assert not judged.mutations.filter(residue=100)["redundant"].any()
+
+
 @pytest.mark.parametrize(
     ("kind", "verdict", "reason"),
     [
@@ -169,6 +193,16 @@ def test_centres_of_different_cancer_types_are_not_compared():
         calls.select("sample", cancer_type="center").unique(), on="sample", how="left", maintain_order="left"
     )
     assert one in drivers(replace(cohort, mutations=calls, clinical=types))
+
+
+def test_centres_that_sequenced_different_cancers_keep_their_hotspots_in_one_unlabelled_file():
+    files = [shared(f"cohorts/tcga/{code}.maf.gz") for code in ("KIRC", "LUAD", "UCEC", "UVM", "GBM", "THCA")]
+    rows = pl.concat((pl.read_csv(f, separator="\t", infer_schema=False) for f in files), how="diagonal")
+    judged = judge_calls(read(rows))
+    for gene, residue in (("GNA11", 209), ("GNAQ", 209), ("EGFR", 858), ("PPP2R1A", 179)):
+        calls = judged.mutations.filter(gene=gene, residue=residue)
+        assert len(calls) > 5 and not calls["redundant"].any(), gene
+    assert not {"VHL", "STK11", "PIK3R1", "EGFR"} & set(judged.set_aside["gene"])
 
 
 def test_hypermutated_tumours_are_classed_and_can_be_chosen():

@@ -28,7 +28,7 @@ ROUNDS, FITS, NOISY = 8, 3, 0.005
 _BLOCK, _SINGLES_BLOCK = 20_000, 50_000
 
 #: Selection states x `EFFECTS`, and proneness states x free origins. The first state of each is the ordinary one.
-_SELECTED = np.pad(priors.DRIVERS + priors.OTHER_SELECTED, ((1, 0), (1, 0)))
+_SELECTED = np.pad(priors.DRIVERS, ((1, 0), (1, 0)))
 _PRONE = np.pad(priors.PRONE, ((1, 0), (0, 1)))
 _PRONE_TO_ARTEFACTS = _PRONE[:, ARTEFACT - MUTABLE] > 0
 #: Mutable sites and artefacts favour kinds of change of their own. Inherited variants are like passengers.
@@ -102,9 +102,13 @@ def _by_genes(changes: Changes, chosen: Mask, size: int) -> list[Ints]:
     return np.split(places, cuts[cuts > 0])
 
 
-def _selected_law(k: Ints | int, effect: Ints | slice) -> Floats:
-    """The chance of k carriers for a selected change. Of those that can recur, one in k has k or more."""
-    return priors.RECURRING[effect] / (k * (k + 1.0)) + (1 - priors.RECURRING[effect]) * (k == 1)
+def _selected_law(k: Ints | int, effect: Ints | slice, odds: Floats | float = 0.0) -> Floats:
+    """The chance of k carriers for a selected change.
+
+    Of those that can be hotspots, one in k has k or more. The others have these ``odds`` of each further carrier.
+    """
+    share, again = priors.RECURRING[effect], odds / (1 + odds)
+    return share / (k * (k + 1.0)) + (1 - share) * (1 - again) * again ** (k - 1.0)
 
 
 def _free_laws(k: Ints) -> Floats:
@@ -165,6 +169,7 @@ class _Block(_Signed):
         gene = np.arange(len(self.genes)).repeat(self.sizes)
         self.gene_kind, self.gene_group = gene * len(KINDS) + self.kind, gene * 2 + _GROUP[self.kind]
         self.laws = _free_laws(self.k)
+        self.selected_law = _selected_law(self.k, changes.effect, priors.MOST_DISPERSION * changes.mean)
         # The fit starts with an even share of each recurrent change for each origin but selection, and light tails.
         steep = self.laws * np.exp(priors.LAWS.sum(axis=1, keepdims=True)) ** 3
         self.posterior = np.outer(np.arange(5) != SELECTED, np.full(len(self.k), 1 / 4))
@@ -213,7 +218,7 @@ class _Block(_Signed):
         shown = np.prod(list(factors.values()), axis=0)
         somatic, free_shares = model.shares()
         passenger = (1 - again) * again ** _bounded(k - 1, again)
-        selected = _selected_law(k, effect) * shown[0] * model.unusual[self.kind]
+        selected = self.selected_law * shown[0] * model.unusual[self.kind]
         free, by_law = self._free(model)
         free *= shown[1:]
         by_state = model.neutral[:, None] * passenger, model.enrichment.take(effect, axis=1) * selected
@@ -294,10 +299,12 @@ class _Model:
         for _ in range(ROUNDS):
             self._maximise()
             used = local_map(lambda block: block.expect(self), self.blocks)
-            errors = (np.arange(SELECTED, len(self.blocks[0].posterior)) >= ARTEFACT)[:, None]
-            for name in priors.FITTED:
+            for name, fitted in priors.FITTED.items():
                 usual = self.weights[name] / self.weights[name].sum(axis=1, keepdims=True)
-                self.weights[name] = priors.WEIGHTS[name] + usual * sum(each[name] for each in used) * errors
+                self.weights[name] = priors.WEIGHTS[name] + usual * sum(each[name] for each in used) * fitted
+            # Of a selected change's carriers only the last pattern, one batch, is free. Else mutable sites would pass.
+            others, usual = self.weights["carriers"][0, :-1], priors.WEIGHTS["carriers"][0, :-1]
+            others[:] = usual * others.sum() / usual.sum()
         self.states = np.concatenate([block.states for block in self.blocks])
         _, wrong, self.twice = self._totals().errors
         self.noisy = wrong.sum() > NOISY * len(self.changes.change)

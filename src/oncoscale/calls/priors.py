@@ -7,16 +7,24 @@ import numpy as np
 PASSENGER, SELECTED, MUTABLE, ARTEFACT, GERMLINE = range(5)
 FREE = slice(MUTABLE, None)
 
-#: The kinds of driver gene: the shares of its changes that are selected missense, truncating and in-frame ones. Every
-#: kind has `OTHER_SELECTED` more of each.
-DRIVERS = np.array(
-    [[0.02, 0, 0], [0.15, 0, 0], [0.7, 0, 0], [0.3, 0, 0.4], [0.4, 0.4, 0], [0, 0.8, 0], [0, 0.3, 0]]
-)
-OTHER_SELECTED = 0.02
-#: The genes of each kind that a source of this many tumours is expected to show; more with the root of their number.
+#: The kinds of driver gene: the shares of its changes that are selected missense, truncating and in-frame ones; and how
+#: many genes of the kind a source of `USUAL_TUMOURS` is expected to show, more with the root of their number.
+#: A gene with hundreds of changes that falls between two kinds would have the gap filled with errors.
+_KINDS_OF_DRIVER = {
+    (0.003, 0, 0): 1,  # a few hotspots, among the passengers of very many tumours
+    (0.04, 0.02, 0.02): 10,
+    (0.17, 0.02, 0.02): 10,
+    (0.72, 0.02, 0.02): 4,
+    (0.32, 0.02, 0.42): 2,
+    (0.42, 0.42, 0.02): 3,
+    (0.02, 0.82, 0.02): 3,
+    (0.02, 0.57, 0.02): 3,
+    (0.02, 0.32, 0.02): 9,
+}
+DRIVERS, EXPECTED_DRIVERS = np.array(list(_KINDS_OF_DRIVER)), np.array(list(_KINDS_OF_DRIVER.values()))
 USUAL_TUMOURS = 200
-EXPECTED_DRIVERS = np.array([10, 10, 4, 2, 3, 5, 10])
-#: For each of `EFFECTS`, the share of selected changes that can recur. Any truncation will do, so few of them can.
+#: For each of `EFFECTS`, the share of selected changes that can be hotspots. Any truncation will do, so few of them
+#: can. The rest recur only where their gene is crowded, as passengers do.
 RECURRING = np.array([1, 1, 0.3, 1])
 #: Passengers recur at most this many times as often as their spectrum explains. Sites beyond that are mutable.
 MOST_DISPERSION = 2.5
@@ -63,9 +71,11 @@ PATTERNS = {
     "sequence": {"plain": (20, 1, 1, 1), "an indel of a repeat": (1, 1, 1, 1)},
     "alleles": {"one": (1, 4, 20, 1), "several": (2, 1, 1, 0)},
 }
-#: The same as origins x patterns. Several alleles define selection, so their weights are not `FITTED`.
+#: The same as origins x patterns.
 WEIGHTS = {name: np.array(list(patterns.values()), float).T for name, patterns in PATTERNS.items()}
-FITTED = [name for name in PATTERNS if name != "alleles"]
+#: The origins whose weights are fitted. Several alleles define selection, so theirs are not. The carriers of selected
+#: changes are fitted too: where centres sequenced different cancers, true hotspots also come from one batch.
+FITTED = {name: np.array([[name == "carriers"], [0], [1], [1]]) for name in PATTERNS if name != "alleles"}
 #: The usual kinds of error, and the usual recurrence of passengers, weigh as much as this many changes.
 USUAL_KINDS, PRIOR_CHANGES = 30, 5
 #: An error that is seen once shows little of its own, so such errors number at most this many times those seen twice.
