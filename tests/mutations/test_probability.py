@@ -165,7 +165,7 @@ def test_the_order_of_rows_changes_nothing():
 def test_a_declared_panel_sets_the_burden_by_its_size():
     genes = [change.split()[0] for change in neutral_changes(400)]
     cohort = oncoscale.read(
-        calls_of(["NF1 R440*", *neutral_changes(400)[:40]]), panel={"panel": ["NF1", *genes]}
+        calls_of(["NF1 R440*", *neutral_changes(400)[:60]]), panel={"panel": ["NF1", *genes]}
     )
     as_exome = replace(cohort, samples=cohort.samples.with_columns(panel=pl.lit(None, pl.String)), panels={})
     on_panel, in_exome = (
@@ -174,7 +174,7 @@ def test_a_declared_panel_sets_the_burden_by_its_size():
     assert in_exome > 0.8
     # The panel is about a fortieth of the exome.
     assert on_panel == pytest.approx(
-        one_tumour("NF1 R440*", burden=1600)["NF1 R440*"]["probability"], abs=0.15
+        one_tumour("NF1 R440*", burden=2400)["NF1 R440*"]["probability"], abs=0.15
     )
     assert on_panel < 0.5
 
