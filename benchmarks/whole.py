@@ -27,7 +27,9 @@ def rows():
             ("BRCA (1,020 tumours)", BRCA, "3x the floor"),
             ("UVM (80 tumours)", UVM, ""),
         ):
+            before = floor(file, times=3)
             measured = min(command(*words("run", file, out=f"{label} {n}"), env=ours) for n in range(3))
             peers = [released(1, *words("run", file, out=f"{label} {n} old"), env=theirs) for n in range(2)]
             peer = min(peers, key=lambda each: each.get("peer_seconds", 0))
-            yield Row(f"`run`, {label}", *measured, **peer, floor=floor(file, times=3), target=target)
+            least = min(before, floor(file, times=3))  # a floor from a slow moment would flatter us
+            yield Row(f"`run`, {label}", *measured, **peer, floor=least, target=target)
