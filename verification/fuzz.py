@@ -405,16 +405,8 @@ def stored():
         inputs = {"annotation": reference_files.gtf(genes), "genome": reference_files.fasta([("1", genome)])}
         build_reference(folder / "reference", build="GRCh38", **reference_files.write(folder, **inputs))
         reference = {path.name: path.read_bytes() for path in (folder / "reference").glob("[!.]*")}
-    shipped = Path(prior.__file__).with_name(prior.FILE)
-    rows = pl.read_parquet(shipped).filter(
-        pl.col("names").list.first().is_in(calls.mutations["gene"].implode())
-    )
-    for compression in ("zstd", "uncompressed"):
-        metadata = {
-            key: text for key, text in pl.read_parquet_metadata(shipped).items() if "ARROW" not in key
-        }
-        rows.write_parquet(content := io.BytesIO(), compression=compression, metadata=metadata)
-        yield one(lambda path: oncoscale.find_drivers(calls, prior=path), "prior.parquet", content.getvalue())
+    shipped = Path(prior.__file__).with_name(prior.FILE).read_bytes()
+    yield one(lambda path: oncoscale.find_drivers(calls, prior=path), "prior.parquet", shipped)
     yield open_reference, reference
 
 
