@@ -384,7 +384,11 @@ def test_other_formats_and_damage_are_refused(tmp_path):
     with pytest.raises(OncoscaleError, match="not a reference folder"):
         open_reference(tmp_path)
     built(tmp_path, annotation=gtf(GENES))
-    (tmp_path / "out" / "names.parquet").write_text("cut")
+    names = tmp_path / "out" / "names.parquet"
+    pl.read_parquet(names.read_bytes()).head(1).write_parquet(names)
+    with pytest.raises(OncoscaleError, match=r"names\.parquet has changed"):
+        open_reference(tmp_path / "out")
+    names.write_text("cut")
     with pytest.raises(OncoscaleError, match="is damaged"):
         open_reference(tmp_path / "out")
     (tmp_path / "out" / "reference.json").write_text(json.dumps({"format": 99}))

@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 import platformdirs
@@ -62,11 +63,12 @@ def read_reference(path: Path) -> Reference:
         record = json.loads((folder / _RECORD).read_text())
         if (version := record["format"]) not in _TABLES:
             raise InputError(f"has format {version}, and this version reads up to {FORMAT}: {remedy}", path)
-        tables = {name: pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in _TABLES[version]}
+        checksums = record["files"] if version > 1 else {}
+        tables = {name: _table(folder / f"{name}.parquet", checksums) for name in _TABLES[version]}
         sites = None
         if record["contents"]["genes with site counts"]:
             arrays = [np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in _ARRAYS]
-            sites = Sites(pl.read_parquet(folder / "sites.parquet", glob=False), *arrays)
+            sites = Sites(_table(folder / "sites.parquet", checksums), *arrays)
             sites = _without_assumed_contexts(sites) if version == 1 else sites
         structures = path / STRUCTURES if (path / STRUCTURES).is_dir() else None
         return Reference(
@@ -77,8 +79,23 @@ def read_reference(path: Path) -> Reference:
             folder=path,
             checksum=checksum(folder / _RECORD),
         )
-    except (OSError, EOFError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        KeyError,
+        TypeError,
+        TokenError,
+        pl.exceptions.PolarsError,
+    ) as error:
         raise InputError(f"is damaged ({error}): {remedy}", path) from error
+
+
+def _table(file: Path, checksums: Mapping[str, str]) -> pl.DataFrame:
+    """Tables are checked, as they are read whole. The arrays are large and mapped, and format 1 has no checksums."""
+    if checksums and checksum(file) != checksums[file.name]:
+        raise ValueError(f"{file.name} has changed since it was written")
+    return pl.read_parquet(file, glob=False)
 
 
 def _without_assumed_contexts(sites: Sites) -> Sites:
